@@ -1,0 +1,122 @@
+"""What the pipeline asks of an agent. Register a subclass under the `agent_eval.agents` entry point."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from agent_eval_core.config.runner import Permissions, Runner
+from agent_eval_core.errors import Problem
+from agent_eval_core.processes.command import Exit
+from agent_eval_core.processes.warden import Warden
+from agent_eval_core.records import TIMEOUT_EXIT_CODE, AgentResult, Outcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentSetup:
+    """What stays the same for every case."""
+
+    runner: Runner
+    """With the effective `effort`."""
+    key: str = "runner"
+    """Where `runner` stands in the config, for messages."""
+    permissions: Permissions = field(default_factory=Permissions)
+    skill: str | None = None
+    """`name` or `plugin:name`; None in prompt mode."""
+    model: str | None = None
+    subagent_model: str | None = None
+    timeout: float
+    max_budget_usd: float
+    project_root: Path
+    config_dir: Path
+    plugin_dirs: tuple[Path, ...] = ()
+    """`runner.plugin_dirs`, resolved."""
+    project_hooks: bool = True
+
+
+@dataclass(frozen=True)
+class Logs:
+    """A private, empty folder outside the workspace. The pipeline stores these files; others are dropped."""
+
+    folder: Path
+
+    @property
+    def stdout(self) -> Path:
+        return self.folder / "stdout.log"
+
+    @property
+    def stderr(self) -> Path:
+        return self.folder / "stderr.log"
+
+    @property
+    def events(self) -> Path:
+        """The flat event list, one JSON object a line."""
+        return self.folder / "events.jsonl"
+
+    @property
+    def subagents(self) -> Path:
+        return self.folder / "subagents"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Invocation:
+    """One call of an agent."""
+
+    text: str
+    """The skill's arguments, or the prompt."""
+    fields: Mapping[str, Any]
+    """The case's input."""
+    env: Mapping[str, str]
+    """The config's variables, resolved. They go over whatever the agent inherits from the caller."""
+    workspace: Path
+    logs: Logs
+    warden: Warden
+
+
+class Agent(ABC):
+    """One object serves many trials, from several threads at once."""
+
+    needs_model: ClassVar[bool] = True
+    output_dirs: ClassVar[tuple[str, ...]] = ()
+    """Folders to create in the workspace, besides the config's outputs."""
+    own_paths: ClassVar[tuple[str, ...]] = ()
+    """Workspace paths that the runtime writes for itself, and that are not the agent's work."""
+
+    def __init__(self, setup: AgentSetup) -> None:
+        self.setup = setup
+
+    def check(self, inputs: Mapping[str, Mapping[str, Any]]) -> Iterable[Problem]:
+        """Mistakes in the setup, given each case's input by id. It needs no installed agent, key or network."""
+        return ()
+
+    def version(self) -> str:
+        """The installed runtime's version, or "" if it has none. Raises UsageError when it is not installed."""
+        return ""
+
+    def staged(self) -> Mapping[str, Path]:
+        """The project's files and folders that this agent needs, by their place in the workspace.
+
+        The pipeline copies them, leaving out the dataset and whatever else would give the answers away.
+        """
+        return {}
+
+    @abstractmethod
+    def run(self, invocation: Invocation) -> AgentResult:
+        """Runs to the end and fills `invocation.logs`."""
+
+    def result_of(self, exit: Exit, **known: Any) -> AgentResult:
+        """The result as far as the process alone tells it, with the fields that are `known` from elsewhere."""
+        outcome, code, error = Outcome.AGENT_FAILED, exit.code, None
+        if exit.ending == "not_started":
+            outcome, code, error = Outcome.UNMEASURED, TIMEOUT_EXIT_CODE, f"could not start: {exit.error}"
+        elif exit.ending == "interrupted":
+            outcome, code, error = Outcome.UNMEASURED, None, "interrupted"
+        elif exit.ending == "timed_out":
+            code, error = TIMEOUT_EXIT_CODE, f"timed out after {self.setup.timeout:g} s"
+        elif code == 0:
+            outcome = Outcome.COMPLETED
+        else:
+            error = f"killed by signal {-code}" if code and code < 0 else f"exit code {code}"
+        ended = {"outcome": outcome, "exit_code": code, "error": error, "duration_s": round(exit.seconds, 3)}
+        return AgentResult(**{**ended, **known})

@@ -1,0 +1,1 @@
+"""From a run's rows to aggregates and the gate."""

@@ -1,0 +1,1 @@
+"""From `eval.yaml` and its dataset to a checked Suite."""

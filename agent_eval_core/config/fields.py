@@ -1,0 +1,52 @@
+"""The field types and the base class that the config models share."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from agent_eval_core.config.documents import plain
+
+
+class Block(BaseModel):
+    """A mapping in the config. Unknown keys are reported by `config.keys`, which can tell a typo from an extra."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_default(cls, data: Any) -> Any:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+
+def _scalar_as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _one_segment(name: str) -> str:
+    if name in {".", ".."} or re.search(r"[/\\\x00-\x1f]", name):
+        raise ValueError(f"{name!r} cannot be used as a folder name")
+    return name
+
+
+def _stays_inside(path: str) -> str:
+    parsed = PurePosixPath(path)
+    if parsed.is_absolute() or ".." in parsed.parts or "\0" in path:
+        raise ValueError(f"{path!r} must be a relative path without '..'")
+    return str(parsed)
+
+
+def _ascending(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] >= bounds[1]:
+        raise ValueError("must be [low, high] with low below high")
+    return bounds
+
+
+Text = Annotated[str, BeforeValidator(_scalar_as_text)]
+Segment = Annotated[Text, AfterValidator(_one_segment)]
+InnerPath = Annotated[Text, Field(min_length=1), AfterValidator(_stays_inside)]
+Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Env = dict[Text, Text | None]
+Data = Annotated[dict[str, Any], BeforeValidator(plain)]

@@ -1,0 +1,1 @@
+"""From one trial's evidence to its verdicts."""

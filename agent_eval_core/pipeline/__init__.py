@@ -1,0 +1,1 @@
+"""The lifecycle of a run and of each trial in it."""

@@ -1,0 +1,117 @@
+"""What a run keeps about each trial. These models are the stored format."""
+
+from enum import StrEnum
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+Event = dict[str, Any]
+"""One entry of `events.json`; docs/judges.md lists the fields."""
+
+Value = bool | int | float | str
+TIMEOUT_EXIT_CODE = -1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def changed(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)
+
+
+class Outcome(StrEnum):
+    COMPLETED = "completed"
+    AGENT_FAILED = "agent_failed"
+    UNMEASURED = "unmeasured"
+
+
+class Usage(Record):
+    """What an agent spent, subagents included. Unknown is None, never 0."""
+
+    token_usage: dict[str, int] | None = None
+    """`input` (without cached tokens), `output`, and where known `cache_read` and `cache_create`."""
+    cost_usd: float | None = None
+    num_turns: int | None = None
+    per_model_usage: dict[str, dict[str, int | float]] | None = None
+    """For each model, the token kinds and `cost_usd`."""
+    per_model_turns: dict[str, int] | None = None
+
+
+class AgentResult(Usage):
+    """How one invocation of an agent ended."""
+
+    outcome: Outcome
+    error: str | None = None
+    """Why the outcome is not `completed`."""
+    exit_code: int | None = None
+    """The process's own, except 1 for a failure hidden behind 0, and -1 for a timeout or a failure to start."""
+    duration_s: float | None = None
+    permission_denials: list[dict[str, Any]] = []
+    model: str | None = None
+    """The model as the agent resolved it."""
+    stops_run: bool = False
+    """Every other trial of this condition would end the same way, as with an unknown skill."""
+
+
+class TrialResult(AgentResult):
+    """A case's `run_result.json`. It is written last, so a case folder that has one is whole."""
+
+    started_at: str | None = None
+    workspace_path: str | None = None
+    """Set when the workspace was kept."""
+    redacted: list[str] = []
+    """The variables whose values were replaced by a marker in this trial's evidence."""
+    collected: dict[str, int] = {}
+    """The number of files stored for each output path, and for `_modified`."""
+    deleted_files: list[str] = []
+
+
+class Verdict(Record):
+    """One judge on one trial."""
+
+    status: Literal["scored", "skipped", "errored"]
+    value: Value | None = None
+    rationale: str | None = None
+    error: str | None = None
+    applies: bool = True
+    """False when the judge's `if` ruled this trial out."""
+
+    @classmethod
+    def scored(cls, value: Value, rationale: str | None = None) -> Self:
+        return cls(status="scored", value=value, rationale=rationale)
+
+    @classmethod
+    def skipped(cls, reason: str | None, *, applies: bool = True) -> Self:
+        return cls(status="skipped", rationale=reason, applies=applies)
+
+    @classmethod
+    def errored(cls, error: str) -> Self:
+        return cls(status="errored", error=error)
+
+
+class PlannedTrial(Record):
+    """A trial's place in the plan. The field names are those of context-eval's rows."""
+
+    case_id: str
+    """`<case>[__<condition>][__trial-<n>]`, also the name of the trial's folder."""
+    task_id: str
+    """The dataset case."""
+    variant: str | None = None
+    """The condition, when the run has named ones."""
+    trial_index: int = 1
+    task_hash: str = ""
+    variant_hash: str = ""
+
+
+class Row(TrialResult, PlannedTrial):
+    """One line of `results.jsonl`."""
+
+    verdicts: dict[str, Verdict] = {}
+
+    @classmethod
+    def of(cls, trial: PlannedTrial, result: TrialResult) -> Self:
+        return cls(**{**vars(result), **vars(trial)})
+
+    @property
+    def is_measured(self) -> bool:
+        return self.outcome is not Outcome.UNMEASURED
