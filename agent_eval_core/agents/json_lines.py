@@ -1,0 +1,89 @@
+"""Reads JSON lines that another program writes, trusting neither their size nor their shape."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+Json = dict[str, Any]
+
+LONGEST_LINE = 16 * 2**20
+"""In bytes. A longer line is skipped."""
+
+_CHUNK = 2**16
+_ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+
+
+class JsonLines:
+    """The objects in a file that may still be growing."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._partial = bytearray()
+        self._is_too_long = False
+
+    def read(self, *, is_final: bool) -> Iterator[Json]:
+        """Those written since the last call. A line with no end waits for the next call, unless this `is_final`."""
+        while piece := self._file.readline(_CHUNK):
+            self._is_too_long |= len(self._partial) + len(piece) > LONGEST_LINE
+            if self._is_too_long:
+                self._partial.clear()
+            else:
+                self._partial += piece
+            if piece.endswith(b"\n"):
+                yield from self._end_line()
+        if is_final:
+            yield from self._end_line()
+
+    def _end_line(self) -> Iterator[Json]:
+        found = parse_object(self._partial)
+        self._partial.clear()
+        self._is_too_long = False
+        if found:
+            yield found
+
+
+def read_objects(path: Path) -> Iterator[Json]:
+    with path.open("rb") as file:
+        yield from JsonLines(file).read(is_final=True)
+
+
+def parse_object(line: bytes | bytearray) -> Json:
+    """The object on this line; empty for anything else."""
+    if not line.startswith(b"{"):
+        return {}
+    try:
+        found: Json = _DECODER.decode(line.decode(errors="replace"))
+        if _ESCAPED_SURROGATE.search(line):
+            # JavaScript can cut a string inside an emoji, and the half that is left cannot be saved as UTF-8.
+            found = _DECODER.decode(json.dumps(found, ensure_ascii=False).encode(errors="replace").decode())
+    except (ValueError, RecursionError):
+        return {}
+    return found
+
+
+def as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_texts(value: object) -> list[str]:
+    """The strings in a list, or a lone string as a list."""
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+
+
+def as_amount(value: object) -> float | None:
+    return value if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 2**63 else None
+
+
+def as_count(value: object) -> int:
+    return int(as_amount(value) or 0)
