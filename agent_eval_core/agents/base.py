@@ -18,7 +18,7 @@ class AgentSetup:
     """What stays the same for every case."""
 
     runner: Runner
-    """With the effective `effort`."""
+    """With the effective `effort`, and with `execution.env` under its own `env`."""
     key: str = "runner"
     """Where `runner` stands in the config, for messages."""
     permissions: Permissions = field(default_factory=Permissions)
@@ -78,6 +78,7 @@ class Agent(ABC):
     """One object serves many trials, from several threads at once."""
 
     needs_model: ClassVar[bool] = True
+    needs_prompt: ClassVar[bool] = True
     output_dirs: ClassVar[tuple[str, ...]] = ()
     """Folders to create in the workspace, besides the config's outputs."""
     own_paths: ClassVar[tuple[str, ...]] = ()
@@ -90,6 +91,9 @@ class Agent(ABC):
         """Mistakes in the setup, given each case's input by id. It needs no installed agent, key or network."""
         return ()
 
+    def check_call(self, text: str, fields: Mapping[str, Any]) -> None:  # noqa: B027
+        """Raises UsageError if the agent could not be given this one case."""
+
     def version(self) -> str:
         """The installed runtime's version, or "" if it has none. Raises UsageError when it is not installed."""
         return ""
@@ -100,6 +104,14 @@ class Agent(ABC):
         The pipeline copies them, leaving out the dataset and whatever else would give the answers away.
         """
         return {}
+
+    def login_variables(self) -> Mapping[str, str]:
+        """Variables that the agent is given from the user's settings files. They are redacted like the caller's."""
+        return {}
+
+    def sources(self) -> Iterable[Path]:
+        """Files outside the workspace that make the agent what it is. Editing one changes the plan."""
+        return ()
 
     @abstractmethod
     def run(self, invocation: Invocation) -> AgentResult:

@@ -1,4 +1,4 @@
-"""Reads JSON lines that another program writes, trusting neither their size nor their shape."""
+"""Reads JSON that another program wrote, trusting neither its size nor its shape."""
 
 import json
 import re
@@ -48,6 +48,26 @@ class JsonLines:
 def read_objects(path: Path) -> Iterator[Json]:
     with path.open("rb") as file:
         yield from JsonLines(file).read(is_final=True)
+
+
+def load_object(path: Path) -> Json:
+    """The object in a JSON file; empty if there is no such file. Raises ValueError for any other content."""
+    try:
+        found = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise ValueError(f"{path} cannot be read as JSON: {error}") from error
+    if not isinstance(found, dict):
+        raise ValueError(f"{path} must hold a JSON object")
+    return found
+
+
+def load_object_or_nothing(path: Path) -> Json:
+    try:
+        return load_object(path)
+    except ValueError:
+        return {}
 
 
 def parse_object(line: bytes | bytearray) -> Json:

@@ -27,11 +27,6 @@ class StreamReader(ABC):
     def is_finished(self) -> bool:
         """The final result has been printed, and all that is left for the program to do is to exit."""
 
-    @property
-    def is_pointless(self) -> bool:
-        """Nothing that the program does from here on would measure anything."""
-        return False
-
     def feed(self, line: Json, received: str | None = None) -> Iterator[Event]:
         self.has_started = self.has_started or self.recognises(line)
         timestamp = as_text(line.get("timestamp") or line.get("written_at")) or received

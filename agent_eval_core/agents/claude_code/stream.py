@@ -16,15 +16,18 @@ class ClaudeReader(StreamReader):
         super().__init__()
         self.init: Json = {}
         self.result: Json = {}
-        """The latest; its cost and `modelUsage` cover everything before it, subagents included."""
+        """The latest, unless the main agent has gone on since. Its totals cover all before it, subagents too."""
         self.denials: dict[str, Json] = {}
         self.turns: Counter[str] = Counter()
         """Replies by model."""
         self.task_calls: dict[str, str] = {}
         """The id of the tool call that started each subagent."""
-        self.background_tasks: set[str] = set()
-        self.is_between_turns = False
-        self._latest_reply: dict[str, str] = {}
+        self._tasks: set[str] = set()
+        self._expects_a_turn = True
+        self._latest_root_reply: str | None = None
+        # A subagent's transcript repeats what the stream showed of it.
+        self._subagent_lines: set[str] = set()
+        self._subagent_replies: set[str] = set()
         self._open_calls: dict[str, Json] = {}
 
     @staticmethod
@@ -35,9 +38,13 @@ class ClaudeReader(StreamReader):
 
     @property
     def is_finished(self) -> bool:
-        return self.is_between_turns and not self.background_tasks
+        return not (self._expects_a_turn or self._tasks)
 
     def _translate(self, line: Json) -> Iterable[Event]:
+        if _origin(line) and (line_id := as_text(line.get("uuid"))):
+            if line_id in self._subagent_lines:
+                return ()
+            self._subagent_lines.add(line_id)
         match line.get("type"):
             case "assistant":
                 return self._assistant(line)
@@ -54,7 +61,7 @@ class ClaudeReader(StreamReader):
         content, model, reply_id = message.get("content"), as_text(message.get("model")), as_text(message.get("id"))
         text = as_text(content) or "\n".join(block_texts(content))
         if not model.startswith("<"):
-            self._count_reply(model, reply_id, speaker=origin.get("parent_tool_use_id", ""))
+            self._count_reply(model, reply_id, is_root=not origin)
         elif any(map(line.get, _ERROR_MARKS)) or text.startswith("API Error"):
             self.api_error = text
             return
@@ -67,14 +74,16 @@ class ClaudeReader(StreamReader):
         event = assistant_event(text, calls, "\n".join(block_texts(content, "thinking")))
         yield {**event, **({"_msg_id": reply_id} if reply_id else {}), **origin}
 
-    def _count_reply(self, model: str, reply_id: str, speaker: str) -> None:
+    def _count_reply(self, model: str, reply_id: str, *, is_root: bool) -> None:
         """A reply comes as one line for each of its blocks."""
         self.model_has_replied, self.api_error = True, ""
-        if not speaker:
-            self.is_between_turns = False
-        if self._latest_reply.get(speaker) != reply_id:
-            self._latest_reply[speaker] = reply_id
+        if reply_id != self._latest_root_reply and reply_id not in self._subagent_replies:
             self.turns[model] += 1
+        if is_root:
+            self._latest_root_reply = reply_id
+            self.result, self._expects_a_turn = {}, True
+        else:
+            self._subagent_replies.add(reply_id)
 
     def _tool_results(self, line: Json) -> Iterator[Event]:
         for block in as_objects(as_object(line.get("message")).get("content")):
@@ -89,7 +98,7 @@ class ClaudeReader(StreamReader):
         task_id, call_id = as_text(line.get("task_id")), as_text(line.get("tool_use_id"))
         match event["subtype"]:
             case "init":
-                self.init, self.is_between_turns = self.init or line, False
+                self.init, self._expects_a_turn = self.init or line, True
                 event["model"] = as_text(line.get("model"))
             case "api_retry":
                 self.api_error = f"{line.get('error_status') or 'no response'} ({line.get('error')})"
@@ -98,15 +107,17 @@ class ClaudeReader(StreamReader):
                 self._deny({**line, "tool_input": self._open_calls.get(call_id, {}).get("input")})
             case "task_started":
                 self.task_calls[task_id] = call_id
-                self.background_tasks.add(task_id)
+                self._tasks.add(task_id)
             case "task_notification":
-                self.background_tasks.discard(task_id)
+                self._tasks.discard(task_id)
+                self._expects_a_turn = True  # the main agent is woken to hear of it
             case "background_tasks_changed":
-                self.background_tasks = {as_text(task.get("task_id")) for task in as_objects(line.get("tasks"))}
+                self._tasks = {as_text(task.get("task_id")) for task in as_objects(line.get("tasks"))}
         return event
 
     def _result(self, line: Json) -> Event:
-        self.result, self.is_between_turns = line, True
+        self.result = line
+        self._expects_a_turn = bool(line.get("queued_turn_count"))
         for denial in as_objects(line.get("permission_denials")):
             self._deny(denial)
         cost = as_amount(line.get("total_cost_usd"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agent_eval_core.agents.codex.shell import read_paths
 from agent_eval_core.agents.events import assistant_event, tool_call, tool_result_event
-from agent_eval_core.agents.json_lines import Json, as_object, as_objects, as_text
+from agent_eval_core.agents.json_lines import Json, as_object, as_objects, as_text, as_texts
 from agent_eval_core.agents.stream_reader import StreamReader
 from agent_eval_core.records import Event
 
@@ -17,6 +17,8 @@ class CodexReader(StreamReader):
         self.usages: list[Json] = []
         """One for each completed turn. A turn is a whole task, however many requests it takes."""
         self.failure = ""
+        self.spawn_calls: dict[str, str] = {}
+        """The id of the tool call that started each subagent's thread."""
         self._has_turn_ended = False
         self._open_items: dict[str, Json] = {}
 
@@ -50,6 +52,8 @@ class CodexReader(StreamReader):
         if item.get("type") == "error":  # a warning of the program's own, such as about an unknown model
             return ()
         self.model_has_replied, self.api_error = True, ""
+        for thread_id in as_texts(item.get("receiver_thread_ids")):
+            self.spawn_calls.setdefault(thread_id, as_text(item.get("id")))
         if is_complete:
             self._open_items.pop(as_text(item.get("id")), None)
             return item_events(item)
