@@ -77,7 +77,7 @@ class ClaudeCode(StreamingAgent):
             exit = self.follow(
                 invocation,
                 reader,
-                arguments=self._arguments(invocation, session_id),
+                arguments=self._arguments(invocation, session_id, scratch),
                 env=env,
                 prompt=f"/{names[0]} {invocation.text}" if self.setup.skill else invocation.text,
                 is_pointless=find_setup_failure,
@@ -124,10 +124,10 @@ class ClaudeCode(StreamingAgent):
         meant = (skill for skill in self._loaded_skills if skill.answers_to(command[1]))
         return [command[1], *(name for skill in meant for name in skill.names)]
 
-    def _arguments(self, invocation: Invocation, session_id: str) -> list[str]:
+    def _arguments(self, invocation: Invocation, session_id: str, scratch: Path) -> list[str]:
         setup, workspace = self.setup, invocation.workspace.resolve()
         settings = invocation.logs.folder / "settings.json"
-        settings.write_text(json.dumps(build_settings(setup, workspace, self._login.settings), default=str))
+        settings.write_text(json.dumps(build_settings(setup, workspace, scratch, self._login.settings), default=str))
         options = [
             ("--output-format", "stream-json"),
             ("--session-id", session_id),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from agent_eval_core.agents.claude_code.settings import PROJECT_SETTINGS, were_dropped
 from agent_eval_core.agents.claude_code.stream import ClaudeReader
 from agent_eval_core.agents.json_lines import Json, as_amount, as_count, as_object, as_objects, as_text, as_texts
 from agent_eval_core.agents.skills import refers_to
@@ -22,7 +23,12 @@ _KILLED_TASKS = re.compile(r"Background tasks still running after.*terminating")
 
 
 def setup_failure(reader: ClaudeReader, command_names: Sequence[str], *, stops_run: bool) -> Failure | None:
-    """The plugin or skill under test is missing. `command_names` are the names that the skill may be listed by."""
+    """What runs is not what was to be tested. `command_names` are the names that the skill may be listed by."""
+    if reader.result.get("subtype") == "error_during_execution" and not (reader.init or reader.model_has_replied):
+        return Failure(Outcome.UNMEASURED, f"claude did not start: {'; '.join(as_texts(reader.result.get('errors')))}")
+    if were_dropped(reader.init):
+        reason = f"claude ignored all its settings: runner.settings or {PROJECT_SETTINGS} has an invalid value"
+        return Failure(Outcome.UNMEASURED, reason, stops_run=True)
     if errors := as_objects(reader.init.get("plugin_errors")):
         reasons = "; ".join(as_text(error.get("message") or error.get("type")) for error in errors)
         return Failure(Outcome.UNMEASURED, f"a plugin did not load: {reasons}", stops_run=True)

@@ -14,9 +14,16 @@ _RULE_LISTS = ("allow", "deny", "ask")
 _INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/*.md", ".claude/rules/**")
 
 
-def build_settings(setup: AgentSetup, workspace: Path, login: Json) -> Json:
+def build_settings(setup: AgentSetup, workspace: Path, scratch: Path, login: Json) -> Json:
     """Without `env`: variables go to the process, so that no file holds them."""
-    layers = (login, _isolation(workspace), _project(setup), _eval_permissions(setup), setup.runner.settings)
+    layers = (
+        login,
+        _isolation(workspace),
+        _receipt(scratch),
+        _project(setup),
+        _eval_permissions(setup),
+        setup.runner.settings,
+    )
     settings = {key: value for key, value in reduce(merged, layers).items() if key != "env"}
     permissions = dict(as_object(settings.get("permissions")))
     for kind in permissions.keys() & _RULE_LISTS:
@@ -30,6 +37,16 @@ def merged(base: Any, over: Any) -> Any:
         base = as_object(base)
         return base | {key: merged(base.get(key), value) for key, value in over.items() if value is not None}
     return base + over if isinstance(base, list) and isinstance(over, list) else over
+
+
+def were_dropped(init: Json) -> bool:
+    """Claude Code silently drops the whole file, deny rules included, if one value in it is invalid."""
+    return init.get("additional_directories") == []
+
+
+def _receipt(scratch: Path) -> Json:
+    """A harmless setting that the stream echoes."""
+    return {"permissions": {"additionalDirectories": [str(scratch)]}}
 
 
 def _isolation(workspace: Path) -> Json:
