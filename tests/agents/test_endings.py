@@ -81,9 +81,17 @@ def test_a_good_result_does_not_excuse_a_bad_exit_code(bench, kind, lines):
     assert (result.outcome, result.exit_code) == ("agent_failed", 3)
 
 
-def test_killed_background_tasks_are_a_failure(bench):
-    then = "echo 'Background tasks still running after 600s; terminating.' >&2"
-    result = bench.run(bench.agent(ClaudeCode), [INIT, TASK, RESULT], then).result
+@pytest.mark.parametrize(
+    ("stderr", "killed"),
+    [
+        ("Background tasks still running after 600s; terminating.", 0),
+        ("Background tasks still running 600s after the last turn; stopping them.", 0),
+        ("", 1),
+    ],
+)
+def test_killed_background_tasks_are_a_failure(bench, stderr, killed):
+    lines = [INIT, TASK, RESULT | {"subagent_stats": {"killed": {"system": killed}}}]
+    result = bench.run(bench.agent(ClaudeCode), lines, f"echo '{stderr}' >&2").result
     assert (result.outcome, result.exit_code, result.cost_usd) == ("agent_failed", 1, 0.5)
 
 

@@ -19,7 +19,7 @@ _TOKEN_FIELDS = {
     "cache_create": "cacheCreationInputTokens",
 }
 _LIMITS = {"error_max_budget_usd": "the budget ran out", "error_max_turns": "the turn limit was reached"}
-_KILLED_TASKS = re.compile(r"Background tasks still running after.*terminating")
+_KILLED_TASKS = re.compile(r"Background tasks still running.*(terminating|stopping them)")
 
 
 def setup_failure(reader: ClaudeReader, command_names: Sequence[str], *, stops_run: bool) -> Failure | None:
@@ -58,7 +58,8 @@ def result_failure(result: Json, stderr: str) -> Failure | None:
         return Failure(Outcome.AGENT_FAILED, f"{_LIMITS.get(subtype, 'claude broke off')}: {details}")
     if result.get("is_error"):
         return api_failure(as_text(result.get("result")))
-    if _KILLED_TASKS.search(stderr):
+    killed_subagents = as_object(as_object(result.get("subagent_stats")).get("killed")).get("system")
+    if killed_subagents or _KILLED_TASKS.search(stderr):
         return Failure(Outcome.AGENT_FAILED, "claude gave up waiting for its background tasks and killed them")
     return None
 
