@@ -34,9 +34,16 @@ class Problems:
     def __init__(self, file: Path | None = None) -> None:
         self.file = file
         self._found: dict[Problem, None] = {}
+        self._settled: tuple[str, ...] = ()
+
+    def settle(self, key: str) -> None:
+        """Nothing more is said about this key or those under it: it would only follow from the first mistake."""
+        self._settled += (f"{key}.",)
 
     def extend(self, problems: Iterable[Problem]) -> None:
         for problem in problems:
+            if f"{problem.key}.".startswith(self._settled):
+                continue
             self._found[replace(problem, file=self.file) if problem.key and not problem.file else problem] = None
 
     def error(self, key: str | None, message: str, case: str | None = None) -> None:

@@ -75,6 +75,8 @@ class Verdict(Record):
     error: str | None = None
     applies: bool = True
     """False when the judge's `if` ruled this trial out."""
+    judge_hash: str = ""
+    """The judge as it was defined then. A verdict from another definition is out of date."""
 
     @classmethod
     def scored(cls, value: Value, rationale: str | None = None) -> Self:

@@ -29,6 +29,9 @@ class _AsWritten:
     def __repr__(self) -> str:
         return self.text
 
+    def __getnewargs__(self) -> tuple[Any, str]:
+        return self.value, self.text
+
 
 class _WrittenInt(_AsWritten, int):
     pass
@@ -89,6 +92,15 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise UsageError(Problem(f"cannot be read: {error.strerror}", file=path)) from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UsageError(Problem(f"cannot be read: {error.strerror}", file=path)) from None
+    except UnicodeDecodeError as error:
+        raise UsageError(Problem(f"byte {error.start} is not UTF-8; save the file as UTF-8", file=path)) from None
 
 
 def parse(content: bytes, path: Path, *, as_written: bool = False) -> Any:

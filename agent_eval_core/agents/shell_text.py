@@ -1,0 +1,115 @@
+"""Puts values into a shell script as text, whatever quotes the script's author put around them."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from agent_eval_core.errors import UsageError
+
+SHELLS = r"(?:ba|da|z|k|a)?sh"
+INTERPRETERS = r"python[\d.]*|node|perl|ruby"
+_HARMLESS = re.compile(r"[\w@%+=:,./-]+")
+_TOKEN = re.compile(
+    r"""\$\{\w+\}|\{(?P<name>[\w-]+)\??\}|<<<|<<-?\s*(?P<quote>['"\\]?)(?P<end>\w+)['"]?|\$\(\(|\$\(|\\.|.""", re.DOTALL
+)
+_READS_CODE = re.compile(rf"(?<![\w.-])(eval\s|(?:{SHELLS}|{INTERPRETERS})\s+(?:-\w+\s+)*-[a-z]*[ce]\s)")
+_REFERENCE = {"'": "'\"${%s}\"'", '"': "${%s}", "heredoc": "${%s}"}
+_CLOSER = {"$(": ")", "(": ")", "$((": ")", "`": "`", '"': '"', "'": "'", "#": "\n"}
+
+
+def is_harmless(value: str) -> bool:
+    """Whether the value means the same inside any code."""
+    return bool(_HARMLESS.fullmatch(value))
+
+
+def refuse_as_code(name: str) -> UsageError:
+    return UsageError(f"{{{name}}} stands where its text would be run as code; pass it as an argument of its own")
+
+
+def fill_script(script: str, values: Mapping[str, str]) -> str:
+    """Each value is assigned to a shell variable first, and the shell never parses what a variable holds."""
+    scanner, assignments, filled = _Scanner(), {}, []
+    for token in _TOKEN.finditer(script):
+        name = token["name"]
+        if name not in values:
+            filled.append(scanner.read(token))
+        elif is_harmless(values[name]) or scanner.context == "#":
+            filled.append(token[0] if scanner.context == "#" else values[name])
+            scanner.command += "_"
+        elif scanner.is_in_code():
+            raise refuse_as_code(name)
+        else:
+            variable = f"agent_eval_{list(values).index(name)}"
+            assignments[variable] = f"{variable}={shlex.quote(values[name])}; "
+            filled.append(_REFERENCE.get(scanner.context, '"${%s}"') % variable)
+            scanner.command += "_"
+    return "".join([*assignments.values(), *filled])
+
+
+@dataclass
+class _Scanner:
+    """Follows a script's quoting far enough to know how a variable must be written at each point."""
+
+    open: list[str] = field(default_factory=list)
+    command: str = ""
+    line: str = ""
+    heredocs: list[tuple[str, bool]] = field(default_factory=list)
+    """The end mark of each one announced, and whether its body is literal."""
+
+    @property
+    def context(self) -> str:
+        return self.open[-1] if self.open else ""
+
+    def is_in_code(self) -> bool:
+        if self.context in ("literal heredoc", "$(("):
+            return True
+        reader = _READS_CODE.search(self.command)
+        if not reader:
+            return False
+        try:
+            return (
+                reader[1].startswith("eval")
+                or len(shlex.split(f"{self.command[reader.end() :]}_{self._closers()}")) == 1
+            )
+        except ValueError:
+            return True
+
+    def _closers(self) -> str:
+        return self.context if self.context in ("'", '"') else ""
+
+    def read(self, token: re.Match[str]) -> str:
+        text = token[0]
+        self.command += text
+        if self.context.endswith("heredoc") and text == "\n":
+            if self.line.strip() == self.heredocs[0][0]:
+                self.heredocs.pop(0)
+                self.open.pop()
+                self.command = ""
+        elif self.context in ("'", "#"):
+            if _CLOSER[self.context] in text and self.open.pop() == "#":
+                self._end_line()
+        elif text == _CLOSER.get(self.context):
+            self.open.pop()
+        elif text in ("$(", "$((", "`") and self.context != "literal heredoc":
+            self.open += ["(", text] if text == "$((" else [text]
+        elif self.context not in ('"', "heredoc", "literal heredoc"):
+            self._read_unquoted(token)
+        self.line = "" if text == "\n" else self.line + text
+        return text
+
+    def _read_unquoted(self, token: re.Match[str]) -> None:
+        text = token[0]
+        if text in ("'", '"', "(") or (text == "#" and self.command[-2:-1].strip() == ""):
+            self.open.append(text)
+        elif token["end"] and self.context != "$((":
+            self.heredocs.append((token["end"], bool(token["quote"])))
+        elif text == "\n":
+            self._end_line()
+        elif text in (";", "|", "&"):
+            self.command = ""
+
+    def _end_line(self) -> None:
+        self.command = ""
+        if self.heredocs:
+            self.open.append("literal heredoc" if self.heredocs[0][1] else "heredoc")

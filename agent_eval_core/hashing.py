@@ -1,0 +1,24 @@
+"""Hashes of content, never of location."""
+
+import hashlib
+import json
+from pathlib import Path
+
+_CHUNK = 2**18
+
+
+def hash_value(value: object) -> str:
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
+    return hash_bytes(text.encode(errors="surrogatepass"))
+
+
+def hash_bytes(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def hash_file(path: str | Path) -> str:
+    digest = hashlib.sha256()
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(_CHUNK):
+            digest.update(chunk)
+    return digest.hexdigest()[:16]

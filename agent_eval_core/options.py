@@ -1,0 +1,64 @@
+"""The choices that a caller can make for one run. The command line's flags and help come from here."""
+
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+_SHAPE_RESULTS = (
+    *("model", "subagent_model", "skill", "effort", "cases", "trials", "timeout", "max_budget"),
+    *("no_llm_judges", "samples", "baseline"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    config: Path | None = None
+    """The eval.yaml. By default, the one found in eval/ or the working directory."""
+    model: str | None = None
+    """The model under test, in place of models.skill."""
+    subagent_model: str | None = None
+    """The subagents' model, in place of models.subagent."""
+    skill: str | None = None
+    """The skill to call, in place of the config's."""
+    effort: str | None = None
+    """The reasoning effort, in place of runner.effort."""
+    cases: list[str] | None = None
+    """Run only these cases."""
+    trials: int | None = None
+    """How many times to run each case."""
+    parallelism: int | None = None
+    """How many agents run at once."""
+    timeout: float | None = None
+    """Seconds for each call of the agent."""
+    max_budget: float | None = None
+    """US dollars for each call of the agent."""
+    no_llm_judges: bool = False
+    """Leave out the judges that need a model."""
+    samples: int | None = None
+    """How many times to ask each model judge."""
+    baseline: str | None = None
+    """An earlier run, by id or directory, to compare with."""
+    run_id: str | None = None
+    """The run's name. By default, the date and the model."""
+    resume: bool = False
+    """Finish --run-id, or else the newest unfinished run."""
+    dry_run: bool = False
+    """Check everything and print the plan, but run and write nothing."""
+    clean: bool = False
+    """Delete what stands in the run's way, after listing it and asking."""
+    force: bool = False
+    """With --clean, do not ask."""
+    cleanup_policy: Literal["successful", "always", "never", "failed"] = "successful"
+    """Which trials' workspaces are removed."""
+    runner: str = "local"
+    """Where the trials run."""
+    no_mlflow: bool = False
+    """Do not track this run."""
+
+    def remembered(self) -> dict[str, Any]:
+        """The given options that decide the results, which `--resume` therefore does not need again."""
+        defaults = {field.name: field.default for field in fields(self)}
+        return {name: getattr(self, name) for name in _SHAPE_RESULTS if getattr(self, name) is not defaults[name]}
+
+    def continuing(self, remembered: dict[str, Any]) -> Self:
+        return replace(self, **{**remembered, **self.remembered()})

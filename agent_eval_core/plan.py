@@ -1,0 +1,119 @@
+"""Case x condition x repetition: every trial is planned, checked and hashed before any runs."""
+
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent_eval_core.conditions import Condition, Step, build_conditions
+from agent_eval_core.config import templates
+from agent_eval_core.config.dataset import Case
+from agent_eval_core.config.suite import Suite
+from agent_eval_core.errors import Problems, UsageError
+from agent_eval_core.hashing import hash_value
+from agent_eval_core.options import RunOptions
+from agent_eval_core.records import PlannedTrial
+
+MAX_TRIALS = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    planned: PlannedTrial
+    case: Case
+    condition: Condition
+    ordinal: int
+    """Its place among the trials of its case, from 1."""
+
+    @property
+    def id(self) -> str:
+        return self.planned.case_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    suite: Suite
+    options: RunOptions
+    conditions: Sequence[Condition]
+    repetitions: int
+    trials: Sequence[Trial]
+
+    @property
+    def hash(self) -> str:
+        return hash_value([(trial.id, trial.case.input_hash, trial.condition.hash) for trial in self.trials])
+
+    @property
+    def parallelism(self) -> int:
+        return self.options.parallelism or self.suite.config.execution.parallelism
+
+
+def make_plan(suite: Suite, options: RunOptions, problems: Problems) -> Plan:
+    _check_options(options, problems)
+    conditions = build_conditions(suite, options, problems)
+    for condition in conditions:
+        for step in condition.steps:
+            _check_step(step, condition, suite.cases, problems)
+    repetitions = options.trials or (suite.config.matrix.replications if suite.config.matrix else 1)
+    if len(suite.cases) * len(conditions) * repetitions > MAX_TRIALS:
+        raise UsageError(f"the plan has more than the limit of {MAX_TRIALS:,} trials")
+    trials = [
+        _trial(case, condition, repetition, repetitions, ordinal)
+        for case in suite.cases
+        for ordinal, (repetition, condition) in enumerate(itertools.product(range(1, repetitions + 1), conditions), 1)
+    ]
+    for trial_id, count in Counter(trial.id for trial in trials).items():
+        if count > 1:
+            problems.error("dataset.path", f"two trials would share the folder name {trial_id!r}")
+    return Plan(suite=suite, options=options, conditions=conditions, repetitions=repetitions, trials=trials)
+
+
+def _trial(case: Case, condition: Condition, repetition: int, repetitions: int, ordinal: int) -> Trial:
+    parts = (case.id, condition.name, f"trial-{repetition}" if repetitions > 1 else None)
+    planned = PlannedTrial(
+        case_id="__".join(filter(None, parts)),
+        task_id=case.id,
+        variant=condition.name,
+        trial_index=repetition,
+        task_hash=case.input_hash,
+        variant_hash=condition.hash,
+    )
+    return Trial(planned=planned, case=case, condition=condition, ordinal=ordinal)
+
+
+def _check_options(options: RunOptions, problems: Problems) -> None:
+    for name, least in (("trials", 1), ("parallelism", 1), ("samples", 1), ("timeout", 0), ("max_budget", 0)):
+        value = getattr(options, name)
+        if value is not None and not value >= least:
+            problems.error(None, f"--{name.replace('_', '-')} must be at least {least}")
+    if options.force and not options.clean:
+        problems.error(None, "--force only goes with --clean")
+    if options.resume and options.clean:
+        problems.error(None, "--resume and --clean exclude each other")
+
+
+def _check_step(step: Step, condition: Condition, cases: Sequence[Case], problems: Problems) -> None:
+    agent, setup = step.agent, step.agent.setup
+    if agent.needs_prompt and not setup.skill and not step.template:
+        problems.error("execution.prompt", "there is nothing to run: set execution.skill or execution.prompt")
+    inputs = {case.id: condition.input_of(case) for case in cases}
+    fields = {case: given if isinstance(given, dict) else {} for case, given in inputs.items()}
+    with problems.collect(setup.key):
+        problems.extend(agent.check(fields))
+    for case, given in inputs.items():
+        with problems.collect(step.template_key, case):
+            text = templates.render(step.template, given)
+            if agent.needs_prompt and step.template and not setup.skill and not text:
+                raise UsageError("the prompt comes out empty")
+            with problems.collect(f"{setup.key}.command", case):
+                agent.check_call(text, fields[case])
+
+
+def check_agents(plan: Plan, problems: Problems) -> str:
+    """Checks what only a real run needs: a model and the installed agents. Returns the first one's version."""
+    versions = []
+    for step in (step for condition in plan.conditions for step in condition.steps):
+        if step.agent.needs_model and not step.agent.setup.model:
+            problems.error("models.skill", "no model is named: set it here or pass --model")
+        with problems.collect(f"{step.agent.setup.key}.type"):
+            versions.append(step.agent.version())
+    return versions[0] if versions else ""

@@ -1,0 +1,112 @@
+"""Keeps the caller's credentials out of everything that is stored or sent."""
+
+import json
+import os
+import re
+from collections.abc import Container, Iterable, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+_CREDENTIAL_NAME = re.compile(
+    r"TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|AUTHORIZATION|CONNECTION_STRING|WEBHOOK"
+    r"|(^|_)(KEYS?|AUTH|PASS|PAT|COOKIE|JWT|BEARER|DSN|CUSTOM_HEADERS)(_|$)|_PWD$",
+    re.IGNORECASE,
+)
+_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
+_SHORTEST = 8
+_CHUNK = 2**20
+
+
+def marker(name: str) -> str:
+    return f"[REDACTED:{name}]"
+
+
+def is_credential_name(name: str) -> bool:
+    return bool(_CREDENTIAL_NAME.search(name))
+
+
+def reveal(text: str, names: Iterable[str]) -> str:
+    """Puts back the values of those variables that are still set."""
+    for name in names:
+        if value := os.environ.get(name):
+            text = text.replace(marker(name), _password_in(value) or value.strip())
+    return text
+
+
+def _password_in(value: str) -> str | None:
+    match = _PASSWORD_IN_URL.search(value)
+    return match[1] if match else None
+
+
+def _is_path(value: str) -> bool:
+    """A base64 key can start with a slash too, so the path's first folder has to exist."""
+    return value.startswith(("~/", "./", "../")) or (
+        value.startswith("/") and os.path.exists("/" + value.split("/")[1])
+    )
+
+
+class Redactor:
+    """Replaces credentials by a marker that names their variable, and notes in `found` which it met."""
+
+    def __init__(self, names_by_value: Mapping[bytes, str]) -> None:
+        self._names_by_value = names_by_value
+        self.found: set[str] = set()
+
+    @classmethod
+    def for_environment(
+        cls, environment: Mapping[str, str], literals: Iterable[str] = (), also: Container[str] = ()
+    ) -> "Redactor":
+        """`literals` are values written in the config, which are no secret. `also` names further credentials."""
+        public = set(literals)
+        names_by_value = {}
+        for name, value in sorted(environment.items(), reverse=True):
+            secret = _password_in(value) or (value.strip() if is_credential_name(name) or name in also else "")
+            if len(secret) < _SHORTEST or re.fullmatch(r"[-\d.]+", secret) or _is_path(secret):
+                continue
+            if not public.intersection((secret, value)):
+                for spelling in (secret, json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]):
+                    names_by_value[os.fsencode(spelling)] = name
+        return cls(dict(sorted(names_by_value.items(), key=lambda item: -len(item[0]))))
+
+    def fresh(self) -> "Redactor":
+        """One for the same credentials that has found nothing yet."""
+        return Redactor(self._names_by_value)
+
+    def data(self, data: bytes) -> bytes:
+        for value, name in self._names_by_value.items():
+            if value in data:
+                self.found.add(name)
+                data = data.replace(value, marker(name).encode())
+        return data
+
+    def text(self, text: str) -> str:
+        """Also mends lone surrogates, which no file format of ours can hold."""
+        return self.data(text.encode(errors="replace")).decode(errors="replace")
+
+    def value(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.value(key): self.value(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.value(item) for item in value]
+        return self.text(value) if type(value) is str else value
+
+    def copy(self, source: str | Path, destination: str | Path) -> None:
+        with open(source, "rb", buffering=0) as reader, open(destination, "wb") as writer:
+            self._stream(reader, writer)
+
+    def _stream(self, reader: BinaryIO, writer: BinaryIO) -> None:
+        longest = len(next(iter(self._names_by_value), b""))
+        held = b""
+        while chunk := reader.read(_CHUNK):
+            data = held + chunk
+            cut = self._cut_between_secrets(data, max(len(data) - longest, 0)) if len(chunk) == _CHUNK else 0
+            writer.write(self.data(data[:cut]))
+            held = data[cut:]
+        writer.write(self.data(held))
+
+    def _cut_between_secrets(self, data: bytes, cut: int) -> int:
+        for value in self._names_by_value:
+            start = data.find(value, max(cut - len(value) + 1, 0), cut + len(value) - 1)
+            if start >= 0:
+                return start
+        return cut

@@ -1,0 +1,83 @@
+"""The project's files that every workspace gets a copy of, without anything that gives the answers away."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_eval_core import trees
+from agent_eval_core.config.case_files import ANNOTATION_FILES, INPUT_FILES
+from agent_eval_core.errors import Problem, UsageError
+from agent_eval_core.hashing import hash_file, hash_value
+
+_ALWAYS_OFFERED = ("scripts", "skills", ".context", "CLAUDE.md")
+_NEVER_COPIED = {".git", "__pycache__", ".DS_Store", "eval.yaml"}
+
+
+def usual_entries(project_root: Path) -> dict[str, Path]:
+    """What skills commonly reach for. Claude Code's worktrees are whole checkouts, answers included."""
+    in_claude = [entry.name for entry in trees.entries(project_root / ".claude") if entry.is_dir()]
+    names = [*_ALWAYS_OFFERED, *(f".claude/{name}" for name in in_claude if name != "worktrees")]
+    return {name: project_root / name for name in names if (project_root / name).exists()}
+
+
+@dataclass(frozen=True)
+class ProjectFiles:
+    files: Mapping[str, Path]
+    """Each file's source, by its place in the workspace."""
+    links: Mapping[str, str]
+    """Relative symlinks that stay inside their own copied folder."""
+
+    @classmethod
+    def gather(cls, wanted: Mapping[str, Path], private: Iterable[Path]) -> "ProjectFiles":
+        hidden = {path.resolve() for path in private}
+        found: dict[str, Path | str] = {}
+        for place, source in wanted.items():
+            found.update(_walk(place, source.resolve(), source.resolve(), hidden, ()))
+        return cls(
+            {place: source for place, source in found.items() if isinstance(source, Path)},
+            {place: target for place, target in found.items() if isinstance(target, str)},
+        )
+
+    def content_hash(self) -> str:
+        try:
+            files = {place: (hash_file(source), os.access(source, os.X_OK)) for place, source in self.files.items()}
+        except OSError as error:
+            raise UsageError(Problem(f"cannot be read: {error.strerror}", file=Path(error.filename))) from None
+        return hash_value([files, self.links])
+
+    def copy_to(self, folder: Path) -> "ProjectFiles":
+        """Returns the same files, with the copies as their sources."""
+        for parent in sorted({os.path.dirname(place) for place in (*self.files, *self.links)}):
+            os.makedirs(folder / parent, exist_ok=True)
+        for place, source in self.files.items():
+            shutil.copy(source, folder / place)
+        for place, target in self.links.items():
+            os.symlink(target, folder / place)
+        return ProjectFiles({place: folder / place for place in self.files}, self.links)
+
+
+def _walk(
+    place: str, path: Path, top: Path, hidden: set[Path], above: tuple[Path, ...]
+) -> Iterator[tuple[str, Path | str]]:
+    """`path` has no symlink in it. `top` is the folder being copied, `above` those that led here."""
+    if path in hidden or any(folder.is_relative_to(path) for folder in above):
+        return
+    if path.is_file():
+        yield place, path
+        return
+    children = trees.entries(path)
+    names = {child.name for child in children}
+    if names.intersection(ANNOTATION_FILES) and names.intersection(INPUT_FILES):
+        return  # a case of some other eval, which may well have the same answers
+    for child in children:
+        if child.name in _NEVER_COPIED:
+            continue
+        child_place, source = f"{place}/{child.name}", Path(child.path)
+        if not child.is_symlink():
+            yield from _walk(child_place, source, top, hidden, (*above, path))
+        elif (target := Path(os.path.realpath(source))).is_relative_to(top):
+            yield child_place, os.path.relpath(target, path)
+        elif target.exists() and not hidden.intersection(target.parents):
+            yield from _walk(child_place, target, target, hidden, (*above, path))
