@@ -1,7 +1,6 @@
 """What is being compared. A plain run has one condition; each cell of a `matrix` is another."""
 
 import itertools
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,7 +18,7 @@ from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problems, UsageError
 from agent_eval_core.hashing import hash_file, hash_value
 from agent_eval_core.options import RunOptions
-from agent_eval_core.store.location import runs_base
+from agent_eval_core.store.location import runs_base, slug
 from agent_eval_core.workspaces.project_files import ProjectFiles, usual_entries
 
 _T = TypeVar("_T")
@@ -65,10 +64,6 @@ class Condition:
         if given is not case.input:
             return {"input.yaml": yaml.safe_dump(documents.plain(given), sort_keys=False, encoding="utf-8")}
         return {case.input_name: case.input_content} if case.input_name else {}
-
-
-def slug(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9._-]+", "-", text).strip("-")
 
 
 def build_conditions(suite: Suite, options: RunOptions, problems: Problems) -> list[Condition]:

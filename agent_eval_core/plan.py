@@ -76,6 +76,7 @@ def _trial(case: Case, condition: Condition, repetition: int, repetitions: int, 
         trial_index=repetition,
         task_hash=case.input_hash,
         variant_hash=condition.hash,
+        answers_hash=case.answers_hash,
     )
     return Trial(planned=planned, case=case, condition=condition, ordinal=ordinal)
 

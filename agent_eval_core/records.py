@@ -5,9 +5,6 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-Event = dict[str, Any]
-"""One entry of `events.json`; docs/judges.md lists the fields."""
-
 Value = bool | int | float | str
 TIMEOUT_EXIT_CODE = -1
 
@@ -103,6 +100,7 @@ class PlannedTrial(Record):
     trial_index: int = 1
     task_hash: str = ""
     variant_hash: str = ""
+    answers_hash: str = ""
 
 
 class Row(TrialResult, PlannedTrial):
@@ -117,3 +115,8 @@ class Row(TrialResult, PlannedTrial):
     @property
     def is_measured(self) -> bool:
         return self.outcome is not Outcome.UNMEASURED
+
+    @property
+    def is_settled(self) -> bool:
+        """`--resume` has nothing to do for it."""
+        return self.is_measured and all(verdict.status != "errored" for verdict in self.verdicts.values())

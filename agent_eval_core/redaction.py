@@ -1,5 +1,6 @@
 """Keeps the caller's credentials out of everything that is stored or sent."""
 
+import copy
 import json
 import os
 import re
@@ -25,12 +26,11 @@ def is_credential_name(name: str) -> bool:
     return bool(_CREDENTIAL_NAME.search(name))
 
 
-def reveal(text: str, names: Iterable[str]) -> str:
-    """Puts back the values of those variables that are still set."""
-    for name in names:
-        if value := os.environ.get(name):
-            text = text.replace(marker(name), _password_in(value) or value.strip())
-    return text
+def reveal(data: bytes, secrets: Mapping[str, str], *, is_json: bool = False) -> bytes:
+    """Puts each of `secrets` back where its variable's marker stands."""
+    for name, secret in secrets.items():
+        data = data.replace(marker(name).encode(), os.fsencode(json.dumps(secret)[1:-1] if is_json else secret))
+    return data
 
 
 def _password_in(value: str) -> str | None:
@@ -48,9 +48,16 @@ def _is_path(value: str) -> bool:
 class Redactor:
     """Replaces credentials by a marker that names their variable, and notes in `found` which it met."""
 
-    def __init__(self, names_by_value: Mapping[bytes, str]) -> None:
-        self._names_by_value = names_by_value
+    def __init__(self, secrets: Mapping[str, str]) -> None:
+        self.secrets = secrets
+        """By the name of their variable."""
         self.found: set[str] = set()
+        spellings = {
+            os.fsencode(spelling): name
+            for name, secret in sorted(secrets.items(), reverse=True)
+            for spelling in (secret, json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1])
+        }
+        self._names_by_value = dict(sorted(spellings.items(), key=lambda item: -len(item[0])))
 
     @classmethod
     def for_environment(
@@ -58,19 +65,19 @@ class Redactor:
     ) -> "Redactor":
         """`literals` are values written in the config, which are no secret. `also` names further credentials."""
         public = set(literals)
-        names_by_value = {}
-        for name, value in sorted(environment.items(), reverse=True):
+        secrets = {}
+        for name, value in environment.items():
             secret = _password_in(value) or (value.strip() if is_credential_name(name) or name in also else "")
-            if len(secret) < _SHORTEST or re.fullmatch(r"[-\d.]+", secret) or _is_path(secret):
-                continue
-            if not public.intersection((secret, value)):
-                for spelling in (secret, json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]):
-                    names_by_value[os.fsencode(spelling)] = name
-        return cls(dict(sorted(names_by_value.items(), key=lambda item: -len(item[0]))))
+            is_harmless = len(secret) < _SHORTEST or re.fullmatch(r"[-\d.]+", secret) or _is_path(secret)
+            if not is_harmless and not public.intersection((secret, value)):
+                secrets[name] = secret
+        return cls(secrets)
 
     def fresh(self) -> "Redactor":
         """One for the same credentials that has found nothing yet."""
-        return Redactor(self._names_by_value)
+        twin = copy.copy(self)
+        twin.found = set()
+        return twin
 
     def data(self, data: bytes) -> bytes:
         for value, name in self._names_by_value.items():

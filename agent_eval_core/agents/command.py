@@ -1,6 +1,5 @@
 """The `cli` agent: any program, started from a command with placeholders."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,6 +12,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, ValidationError
 from agent_eval_core import trees
 from agent_eval_core.agents.base import Agent, Invocation
 from agent_eval_core.agents.command_line import CommandLine
+from agent_eval_core.agents.events import event_line
 from agent_eval_core.agents.streams import read_events
 from agent_eval_core.config import documents
 from agent_eval_core.config.environment import resolve_env
@@ -143,8 +143,8 @@ class CommandAgent(Agent):
             )
         )
         if exit.ending != "not_started" and (events := read_events(logs.stdout)):
-            with open(logs.events, "w") as file:
-                file.writelines(f"{json.dumps(event)}\n" for event in events)
+            with open(logs.events, "w", encoding="utf-8") as file:
+                file.writelines(map(event_line, events))
         return self.result_of(exit, **(_read_metrics(invocation.workspace) if exit.ending == "exited" else {}))
 
 

@@ -3,14 +3,13 @@
 import heapq
 import time
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import TextIO
 
 from agent_eval_core.agents.base import Logs
-from agent_eval_core.agents.events import event_line
+from agent_eval_core.agents.events import Event, event_line
 from agent_eval_core.agents.json_lines import JsonLines, read_objects
 from agent_eval_core.agents.stream_reader import StreamReader
-from agent_eval_core.records import Event
+from agent_eval_core.clock import now
 
 
 class Follower:
@@ -28,11 +27,11 @@ class Follower:
 
     def catch_up(self, *, is_final: bool = False) -> None:
         for line in self._lines.read(is_final=is_final):
-            self._events.writelines(map(event_line, self._reader.feed(line, _now())))
+            self._events.writelines(map(event_line, self._reader.feed(line, now())))
             self.finished_after = (self.finished_after or self.elapsed) if self._reader.is_finished else None
 
     def close(self) -> None:
-        self._events.writelines(map(event_line, self._reader.close(_now())))
+        self._events.writelines(map(event_line, self._reader.close(now())))
 
 
 def merge_events(logs: Logs, transcripts: Iterable[Iterable[Event]]) -> None:
@@ -44,7 +43,3 @@ def merge_events(logs: Logs, transcripts: Iterable[Iterable[Event]]) -> None:
         events = heapq.merge(read_objects(logs.events), *sources, key=lambda event: event["timestamp"] or "")
         file.writelines(map(event_line, events))
     merged.replace(logs.events)
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from agent_eval_core.agents.json_lines import Json, as_objects, as_text
-from agent_eval_core.records import Event
+
+Event = dict[str, Any]
+"""One entry of `events.json`; docs/judges.md lists the fields."""
 
 LONGEST_TEXT = 50_000
 _LONGEST_SECRET = 4_000

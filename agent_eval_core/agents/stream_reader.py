@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 
+from agent_eval_core.agents.events import Event
 from agent_eval_core.agents.json_lines import Json, as_text
-from agent_eval_core.records import Event
 
 
 class StreamReader(ABC):

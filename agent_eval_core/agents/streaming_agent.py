@@ -138,7 +138,7 @@ class StreamingAgent(Agent):
             # What a program prints as it is stopped says nothing new, unless the trial was void anyway.
             failure = failure if failure and failure.outcome is Outcome.UNMEASURED else None
         elif not reader.has_started and exit.code:
-            said = _last_words(stderr_tail(logs)) or result.error
+            said = last_words(logs) or result.error
             failure = Failure(Outcome.UNMEASURED, f"{self.program} did not start: {said}")
         if reader.api_error and not reader.model_has_replied and not (failure and failure.stops_run):
             failure = api_failure(reader.api_error)
@@ -188,5 +188,6 @@ def stderr_tail(logs: Logs) -> str:
         return file.read().decode(errors="replace")
 
 
-def _last_words(stderr: str) -> str:
-    return " ".join(" ".join(stderr.strip().split("\n")[-6:]).split())
+def last_words(logs: Logs, lines: int = 6) -> str:
+    """The end of the program's stderr, on one line."""
+    return shortened(" ".join(" ".join(stderr_tail(logs).strip().split("\n")[-lines:]).split()), _LONGEST_ERROR)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from agent_eval_core.agents.claude_code.stream import ClaudeReader
 from agent_eval_core.agents.codex.stream import CodexReader
+from agent_eval_core.agents.events import Event
 from agent_eval_core.agents.json_lines import parse_object, read_objects
 from agent_eval_core.agents.stream_reader import StreamReader
-from agent_eval_core.records import Event
 
 _HEAD_BYTES = 2**18
 _HEAD_LINES = 50

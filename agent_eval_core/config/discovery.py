@@ -26,8 +26,7 @@ def discover(project_root: Path, problems: Problems) -> Path:
         choices = "".join(f"\n  --config {short_path(path)}" for path in found)
         raise UsageError(f"this project has several configs; choose one:{choices}")
     if not found:
-        raise UsageError(
-            *unusable or ["no config in ./eval.yaml, eval/*.yaml or eval/*/eval.yaml; name one with --config"]
-        )
+        nowhere = Problem("no config in ./eval.yaml, eval/*.yaml or eval/*/eval.yaml; name one with --config")
+        raise UsageError(*unusable or [nowhere])
     problems.extend(Problem(f"skipped: {bad.message}", file=bad.file, is_warning=True) for bad in unusable)
     return found[0]

@@ -29,8 +29,8 @@ class _AsWritten:
     def __repr__(self) -> str:
         return self.text
 
-    def __getnewargs__(self) -> tuple[Any, str]:
-        return self.value, self.text
+    def __reduce__(self) -> tuple[type, tuple[Any, str]]:
+        return type(self), (self.value, self.text)
 
 
 class _WrittenInt(_AsWritten, int):
@@ -72,7 +72,7 @@ def _keeping_text(construct: Callable[[Any, Any], Any]) -> Callable[[Any, Any], 
 
 for _tag in (f"tag:yaml.org,2002:{kind}" for kind in ("bool", "int", "float")):
     _AsWrittenLoader.add_constructor(_tag, _keeping_text(_Loader.yaml_constructors[_tag]))
-_AsWrittenLoader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_AsWrittenLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: loader.construct_scalar(node))
 _AsWrittenLoader.add_constructor("!replace", lambda loader, node: ReplacingList(loader.construct_sequence(node, True)))  # type: ignore[arg-type]
 
 

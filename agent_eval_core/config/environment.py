@@ -14,11 +14,11 @@ def resolve_env(env: Env, caller: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def redactor_for(file: ConfigFile) -> Redactor:
+def redactor_for(file: ConfigFile, login_variables: Mapping[str, str] | None = None) -> Redactor:
     """With `API_KEY: $MINE` in the config, MINE is a credential too."""
     config = file.config
     runners = [config.runner, *(step.runner for step in config.execution.steps if step.runner)]
     runners += [judge.agent.runner for judge in config.judges if judge.agent]
     maps = [config.execution.env, *(step.env for step in config.execution.steps), *(runner.env for runner in runners)]
     aliased = [value[1:] for env in maps for name, value in env.items() if value and is_credential_name(name)]
-    return Redactor.for_environment(os.environ, literals=file.literals(), also=aliased)
+    return Redactor.for_environment({**(login_variables or {}), **os.environ}, literals=file.literals(), also=aliased)

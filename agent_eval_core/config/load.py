@@ -22,6 +22,8 @@ class ConfigFile:
     chain: tuple[Path, ...]
     """The base that the others extend comes first, the file that the user named last."""
     project_root: Path
+    is_copy: bool = False
+    """It came out of a stored run, so the files around `chain` may be another project's."""
 
     @property
     def path(self) -> Path:

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from agent_eval_core.agents.events import assistant_event, block_texts, tool_call, tool_result_event
+from agent_eval_core.agents.events import Event, assistant_event, block_texts, tool_call, tool_result_event
 from agent_eval_core.agents.json_lines import Json, as_amount, as_count, as_object, as_objects, as_text
 from agent_eval_core.agents.stream_reader import StreamReader
-from agent_eval_core.records import Event
 
 _ERROR_MARKS = ("error", "is_api_error_message", "isApiErrorMessage")
 

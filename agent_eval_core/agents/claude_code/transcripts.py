@@ -7,8 +7,8 @@ from pathlib import Path
 
 from agent_eval_core.agents.base import Logs
 from agent_eval_core.agents.claude_code.stream import ClaudeReader
+from agent_eval_core.agents.events import Event
 from agent_eval_core.agents.json_lines import as_text, load_object_or_nothing, read_objects
-from agent_eval_core.records import Event
 
 
 def take_transcripts(config_folder: Path, session_id: str, logs: Logs, reader: ClaudeReader) -> list[Iterator[Event]]:

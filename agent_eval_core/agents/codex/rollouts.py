@@ -9,10 +9,10 @@ from pathlib import Path
 
 from agent_eval_core.agents.base import Logs
 from agent_eval_core.agents.codex.stream import CodexReader, item_events
-from agent_eval_core.agents.events import block_texts
+from agent_eval_core.agents.events import Event, block_texts
 from agent_eval_core.agents.json_lines import Json, as_count, as_object, as_text, as_texts, read_objects
 from agent_eval_core.agents.usage import usage_of
-from agent_eval_core.records import Event, Usage
+from agent_eval_core.records import Usage
 
 
 class Rollouts:

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agent_eval_core.agents.codex.shell import read_paths
-from agent_eval_core.agents.events import assistant_event, tool_call, tool_result_event
+from agent_eval_core.agents.events import Event, assistant_event, tool_call, tool_result_event
 from agent_eval_core.agents.json_lines import Json, as_object, as_objects, as_text, as_texts
 from agent_eval_core.agents.stream_reader import StreamReader
-from agent_eval_core.records import Event
 
 
 class CodexReader(StreamReader):

@@ -1,0 +1,156 @@
+"""The verdict. Everything that shows one gets it from here."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal
+
+from agent_eval_core.analysis.aggregates import Aggregate, Counts
+from agent_eval_core.config.judges import AGENT_COMPLETED, PAIRWISE, Threshold
+from agent_eval_core.records import Record
+from agent_eval_core.store.manifest import Judging
+
+Status = Literal["held", "breached", "undecided", "not_evaluated"]
+RunVerdict = Literal["pass", "fail", "incomplete"]
+_Finding = tuple[Status, str]
+
+
+class Check(Record):
+    judge: str
+    rule: str
+    """A threshold's key, or `has_results` for the rule that something must have been measured."""
+    limit: float | None = None
+    value: float | None = None
+    status: Status
+    reason: str
+    condition: str | None = None
+
+
+class Gate(Record):
+    verdict: RunVerdict
+    checks: list[Check]
+
+    @classmethod
+    def of(cls, checks: Iterable[Check]) -> "Gate":
+        checks = list(checks)
+        statuses = {check.status for check in checks}
+        verdict: RunVerdict = "fail" if "breached" in statuses else "incomplete" if "undecided" in statuses else "pass"
+        return cls(verdict=verdict, checks=checks)
+
+
+def decide(judging: Judging, counts: Counts, judges: Mapping[str, Aggregate], *, is_subset: bool = False) -> Gate:
+    completion = judging.thresholds.get(AGENT_COMPLETED, Threshold())
+    unmeasured = (
+        0 if _reaches(completion.max_error_rate or 0, counts.unmeasured / counts.planned) else counts.unmeasured
+    )
+    checks = list(_completion_checks(completion, counts, unmeasured))
+    for name, figures in judges.items():
+        threshold = judging.thresholds.get(name, Threshold())
+        if is_subset and not figures.applies and not unmeasured:
+            checks += _not_evaluated(name, threshold, "its `if` matches none of the --cases")
+        else:
+            checks += _judge_checks(name, threshold, figures, unmeasured)
+    for name in judging.dropped:
+        checks += _not_evaluated(name, judging.thresholds.get(name, Threshold()), "left out by --no-llm-judges")
+    checks += _not_evaluated(PAIRWISE, judging.thresholds.get(PAIRWISE, Threshold()), "needs --baseline")
+    return Gate.of(checks)
+
+
+def _completion_checks(threshold: Threshold, counts: Counts, unmeasured: int) -> Iterator[Check]:
+    limit = 1.0 if threshold.min_pass_rate is None else threshold.min_pass_rate
+    rate = counts.completed / counts.measured if counts.measured else None
+    found = f"{counts.completed} of {counts.planned} trials completed"
+    status = _at_least(limit, counts.completed, counts.measured, unmeasured, (0, 1))
+    needed = "" if limit == 1 else f" (needs {percent(limit)} of those measured)"
+    yield _check(AGENT_COMPLETED, "min_pass_rate", limit, rate, (status, found + needed))
+    if counts.unmeasured:
+        allowed = threshold.max_error_rate or 0
+        reason = f"{counts.unmeasured} of {counts.planned} trials were not measured"
+        reason += f" (at most {percent(allowed)} may be)" if allowed else ""
+        finding: _Finding = ("undecided" if unmeasured else "held", reason)
+        yield _check(AGENT_COMPLETED, "max_error_rate", allowed, counts.unmeasured / counts.planned, finding)
+    if not counts.completed and status == "held":
+        yield _check(AGENT_COMPLETED, "has_results", None, None, ("undecided", "no trial completed"))
+
+
+def _judge_checks(name: str, threshold: Threshold, figures: Aggregate, unmeasured: int) -> Iterator[Check]:
+    scored, errors = figures.scored_cases, figures.errored_cases
+    if (limit := threshold.max_error_rate) is not None:
+        rate = errors / (scored + errors) if errors else 0.0
+        status = _at_least(1 - limit, scored, scored + errors, unmeasured, (0, 1)) if scored + errors else "held"
+        reason = f"{errors} of {scored + errors} verdicts are errors (at most {percent(limit)} may be)"
+        yield _check(name, "max_error_rate", limit, rate, (status, reason))
+        errors = 0 if _reaches(limit, rate) else errors
+    if (limit := threshold.min_pass_rate) is not None:
+        yield _check(name, "min_pass_rate", limit, figures.pass_rate, _pass_rate(limit, figures, errors, unmeasured))
+    if (limit := threshold.min_mean) is not None:
+        yield _check(name, "min_mean", limit, figures.mean, _mean(limit, figures, errors, unmeasured))
+    if threshold.max_drop is not None:
+        yield _check(name, "max_drop", threshold.max_drop, None, ("not_evaluated", "needs --baseline"))
+    has_minimum = threshold.min_pass_rate is not None or threshold.min_mean is not None
+    if not scored and not has_minimum and (figures.errored_cases or _limits(threshold)):
+        yield _check(name, "has_results", None, None, ("undecided", _nothing_scored(figures)))
+
+
+def _pass_rate(limit: float, figures: Aggregate, errors: int, unmeasured: int) -> _Finding:
+    if not figures.scored_cases:
+        return "undecided", _nothing_scored(figures)
+    if figures.pass_rate is None or figures.passed_cases is None:
+        return "breached", "has no pass rate, because it returns no booleans; use min_mean for numbers"
+    status = _at_least(limit, figures.passed_cases, figures.scored_cases, errors + unmeasured, (0, 1))
+    found = f"{figures.passed_cases} of {figures.scored_cases} passed ({percent(figures.pass_rate)})"
+    return status, f"{found}, needs {percent(limit)}{_gaps(status, errors, unmeasured)}"
+
+
+def _mean(limit: float, figures: Aggregate, errors: int, unmeasured: int) -> _Finding:
+    if not figures.scored_cases:
+        return "undecided", _nothing_scored(figures)
+    if figures.mean is None:
+        return "breached", "has no mean, because it returns labels"
+    total = figures.mean * figures.scored_cases
+    status = _at_least(limit, total, figures.scored_cases, errors + unmeasured, figures.score_range)
+    reason = f"mean {figures.mean:.4g} over {figures.scored_cases}, needs {limit:g}{_gaps(status, errors, unmeasured)}"
+    return status, reason + (" (it has no score_range)" if status == "undecided" and not figures.score_range else "")
+
+
+def _at_least(limit: float, total: float, count: int, gaps: int, bounds: tuple[float, float] | None) -> Status:
+    """Whether the mean reaches the limit with every gap at its worst, or misses it with every gap at its best."""
+    if not count + gaps or (gaps and not bounds):
+        return "undecided"
+    worst, best = ((total + gaps * value) / (count + gaps) for value in bounds or (0, 0))
+    return "held" if _reaches(worst, limit) else "undecided" if _reaches(best, limit) else "breached"
+
+
+def _reaches(value: float, limit: float) -> bool:
+    return value >= limit or math.isclose(value, limit, rel_tol=1e-12, abs_tol=1e-15)
+
+
+def _gaps(status: Status, errors: int, unmeasured: int) -> str:
+    gaps = " and ".join(f"{count} {kind}" for count, kind in ((errors, "errored"), (unmeasured, "unmeasured")) if count)
+    return gaps and (f"; the {gaps} could decide it" if status == "undecided" else f", whatever the {gaps} would give")
+
+
+def _nothing_scored(figures: Aggregate) -> str:
+    counts = {
+        "errored": figures.errored_cases,
+        "skipped": figures.skipped_cases,
+        "unmeasured": figures.unmeasured_cases,
+    }
+    return f"scored nothing: {', '.join(f'{count} {kind}' for kind, count in counts.items() if count)}"
+
+
+def _limits(threshold: Threshold) -> dict[str, float]:
+    return {rule: limit for rule, limit in threshold if limit is not None}
+
+
+def _not_evaluated(name: str, threshold: Threshold, reason: str) -> list[Check]:
+    return [_check(name, rule, limit, None, ("not_evaluated", reason)) for rule, limit in _limits(threshold).items()]
+
+
+def _check(judge: str, rule: str, limit: float | None, value: float | None, finding: _Finding) -> Check:
+    return Check(judge=judge, rule=rule, limit=limit, value=value, status=finding[0], reason=finding[1])
+
+
+def percent(share: float) -> str:
+    """Never rounded to 0% or 100% unless it is."""
+    text = f"{share * 100:.1f}".removesuffix(".0")
+    return f"{text}%" if share in (0, 1) or text not in ("0", "100") else "<0.1%" if text == "0" else ">99.9%"

@@ -1,0 +1,61 @@
+"""The `agent-eval` command. A subcommand's module is imported only when it is called, so `--help` is quick."""
+
+import os
+import signal
+import sys
+from importlib import metadata
+
+from cyclopts import App, CycloptsError, Parameter
+
+from agent_eval_core import extensions
+from agent_eval_core.errors import UsageError
+
+EXIT_USAGE = 2
+EXIT_INCOMPLETE = 3
+_COMMANDS = {
+    "run": ("run:run", "Run the agent on every case, judge the results and give the verdict."),
+    "validate": ("checks:validate", "Check a suite without running it."),
+    "preflight": ("checks:preflight", "Check for leftovers, a taken run id and a missing baseline."),
+    "score": ("run:score", "Judge a stored run again."),
+    "report": ("stored:report", "Rebuild a stored run's summary and reports."),
+    "show": ("stored:show", "Print a stored run, or one of its trials."),
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="agent-eval",
+        help="Tells whether a change to a skill, prompt, context file or model made a coding agent better.",
+        help_format="plaintext",
+        version=lambda: metadata.version("agent-eval-platform"),
+        default_parameter=Parameter(negative=False),
+        result_action="return_value",
+        exit_on_error=False,
+        suppress_keyboard_interrupt=False,
+    )
+    for order, (name, (target, summary)) in enumerate(_COMMANDS.items()):
+        app.command(f"agent_eval_core.cli.{target}", name=name, help=summary, sort_key=order)
+    if not set(sys.argv[1:2]).intersection(_COMMANDS):
+        for name, entry in extensions.installed("commands").items():
+            app.command(entry.load(), name=name)
+    return app
+
+
+def main() -> int:
+    try:
+        return int(build_app()() or 0)
+    except CycloptsError:
+        return EXIT_USAGE
+    except UsageError as error:
+        from agent_eval_core.cli.output import print_problems
+
+        print_problems(error.problems)
+        return EXIT_USAGE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        print(f"error: {error}\nWhat had finished is saved; mend this and go on with --resume.", file=sys.stderr)
+        return EXIT_INCOMPLETE

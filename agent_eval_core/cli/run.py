@@ -1,0 +1,86 @@
+"""`run` and `score`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from agent_eval_core.cli import terminal
+from agent_eval_core.cli.display import PlainDisplay, display
+from agent_eval_core.cli.flags import AsJson, Run
+from agent_eval_core.cli.output import print_json, print_problems
+from agent_eval_core.errors import Problem, short_path
+from agent_eval_core.options import RunOptions
+from agent_eval_core.pipeline import run as pipeline
+from agent_eval_core.pipeline.finish import Finished
+from agent_eval_core.pipeline.rescore import rescore
+from agent_eval_core.reports.summary import summary
+from agent_eval_core.store.location import find_run
+from agent_eval_core.store.run_directory import RunDirectory
+
+_DEFAULTS = RunOptions()
+
+
+def run(
+    *, options: Annotated[RunOptions, Parameter(name="*", consume_multiple=True)] = _DEFAULTS, json: AsJson = False
+) -> int:
+    if options.dry_run:
+        plan = pipeline.dry_run(options, PlainDisplay())
+        if json:
+            print_json({"plan_hash": plan.hash, "trials": [trial.planned.model_dump() for trial in plan.trials]})
+        else:
+            terminal.print_plan(plan)
+        return 0
+    with display() as shown:
+        finished = pipeline.run(options, shown)
+    config = ["--config", str(options.config)] if options.config else []
+    resume = shlex.join(["agent-eval", "run", *config, "--resume", "--run-id", finished.results.manifest.run_id])
+    return _conclude(finished, shown, resume, as_json=json)
+
+
+def score(
+    run: Run,
+    /,
+    *,
+    config: Path | None = None,
+    no_llm_judges: bool = False,
+    parallelism: int | None = None,
+    no_mlflow: bool = False,
+    json: AsJson = False,
+) -> int:
+    """Judge a stored run again.
+
+    Parameters
+    ----------
+    config
+        The eval.yaml whose judges and thresholds to use. By default, the run's own as it is today.
+    no_llm_judges
+        Leave out the judges that need a model.
+    parallelism
+        How many trials are judged at once.
+    no_mlflow
+        Do not track this run.
+    """
+    options = RunOptions(config=config, no_llm_judges=no_llm_judges, parallelism=parallelism, no_mlflow=no_mlflow)
+    with display() as shown:
+        finished = rescore(RunDirectory(find_run(run)), options, shown)
+    return _conclude(finished, shown, None, as_json=json)
+
+
+def _conclude(finished: Finished, shown: PlainDisplay, resume: str | None, *, as_json: bool) -> int:
+    results = finished.results
+    exit_code = 128 + shown.signal if shown.signal else finished.exit_code
+    links = [link for tracked in finished.tracking for link in tracked.links.items()]
+    if as_json:
+        print_json(
+            {"run_dir": short_path(results.path), "exit_code": exit_code, "links": dict(links), **summary(results)}
+        )
+    else:
+        is_unfinished = resume and not all(row.is_settled for row in results.rows)
+        terminal.print_run(results, [*links, *([("Finish", resume)] if resume and is_unfinished else [])])
+    print_problems(Problem(tracked.error) for tracked in finished.tracking if tracked.error)
+    if shown.signal:
+        print("Interrupted. What had finished is saved.", file=sys.stderr)
+    return exit_code

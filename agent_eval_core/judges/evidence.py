@@ -1,0 +1,185 @@
+"""What a trial left in the run directory, and the `outputs` record that judges see of it."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from agent_eval_core import trees
+from agent_eval_core.agents.events import Event, conversation, is_root
+from agent_eval_core.config import documents
+from agent_eval_core.config.case_files import ANNOTATION_FILES, INPUT_FILES, files_named_by
+from agent_eval_core.judges.lazy import Lazy, LazyDict
+from agent_eval_core.redaction import reveal
+from agent_eval_core.store import layout
+
+METRICS = ("exit_code", "duration_s", "token_usage", "cost_usd", "num_turns")
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """The parts of the config that decide what is stored of a trial, and which keys its record has."""
+
+    paths: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    stdout: bool = True
+    stderr: bool = True
+    events: bool = True
+    metrics: bool = True
+
+
+class Evidence:
+    """Nothing is read until a judge asks for it."""
+
+    def __init__(self, run: str, trial_id: str, case_id: str, view: View, secrets: Mapping[str, str]) -> None:
+        self.folder = f"{run}/{layout.CASES}/{trial_id}"
+        self._dataset = f"{run}/{layout.DATASET}"
+        self._case_id, self._view, self._secrets = case_id, view, secrets
+        self._contents: dict[str, str] = {}
+
+    def outputs(self) -> LazyDict:
+        """A new record each time, so that no judge can change what the next one sees."""
+        view = self._view
+        record = LazyDict(
+            files=Lazy(self._files),
+            case_dir=self.folder,
+            annotations=Lazy(self.annotations),
+            inputs=Lazy(self._inputs),
+            tool_calls=Lazy(self._tool_calls),
+            conversation=Lazy(self._conversation),
+            steps={},
+        )
+        for name, path in self._first_files.items():
+            record |= {f"{name}_content": Lazy(partial(self._text, path)), f"{name}_file": path}
+        for key, named in self._annotation_files.items():
+            record[f"annotation_{key}_content"] = Lazy(partial(self._text, str(named)))
+        if layout.MODIFIED in self._names:
+            record["modified_files"] = Lazy(self._modified_files)
+        if view.events:
+            record["events"] = Lazy(self.events)
+        for key, name in (("stdout", layout.STDOUT), ("stderr", layout.STDERR)):
+            if getattr(view, key) and name in self._names:
+                record[key] = Lazy(partial(self._text, f"{self.folder}/{name}"))
+        if view.metrics:
+            record |= {name: Lazy(partial(self._metric, name)) for name in METRICS}
+        return record
+
+    def annotations(self) -> dict[str, Any]:
+        annotations: dict[str, Any] = documents.plain(self._annotations)
+        return annotations
+
+    def events(self) -> list[Event]:
+        if layout.EVENTS in self._names:
+            events: list[Event] = self._json(layout.EVENTS)
+        else:
+            events = json.loads(reveal(self._events_in_stdout(), self._secrets, is_json=True))
+        return events
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return set(os.listdir(self.folder))
+
+    @cached_property
+    def _annotations(self) -> Any:
+        return self._document(f"{self._dataset}/{self._case_id}", ANNOTATION_FILES) or {}
+
+    @cached_property
+    def _annotation_files(self) -> dict[str, Path]:
+        if not self._annotations:
+            return {}
+        return files_named_by(self._annotations, Path(self._dataset, self._case_id), Path(self._dataset))
+
+    @cached_property
+    def _first_files(self) -> dict[str, str]:
+        """The usage report of a `cli` agent comes last: it is not the answer."""
+        firsts = {}
+        for path in self._view.paths:
+            files = [entry for entry in trees.entries(f"{self.folder}/{path}") if entry.is_file()]
+            if files:
+                firsts[os.path.basename(path)] = min(files, key=lambda entry: entry.name == "metrics.json").path
+        return firsts
+
+    def _stored(self, *folders: str) -> Iterator[tuple[str, str]]:
+        for folder in folders:
+            yield from ((f"{folder}/{name}", path) for name, path in trees.files_under(f"{self.folder}/{folder}"))
+
+    def _files(self) -> LazyDict:
+        stored = self._stored(*self._view.paths, layout.MODIFIED)
+        return _Files({name: Lazy(partial(self._file, path)) for name, path in stored})
+
+    def _modified_files(self) -> LazyDict:
+        stored = trees.files_under(f"{self.folder}/{layout.MODIFIED}")
+        return LazyDict({name: Lazy(partial(self._text, path)) for name, path in stored})
+
+    def _file(self, path: str) -> str | dict[str, Any]:
+        text = self._text(path)
+        return {"_binary": True, "path": path, "name": os.path.basename(path)} if "\0" in text else text
+
+    def _bytes(self, path: str, *, is_json: bool = False) -> bytes:
+        with open(path, "rb", buffering=0) as file:
+            return reveal(file.read(), self._secrets, is_json=is_json)
+
+    def _text(self, path: str) -> str:
+        if path not in self._contents:
+            self._contents[path] = self._bytes(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        return self._contents[path]
+
+    def _json(self, name: str) -> Any:
+        return json.loads(self._bytes(f"{self.folder}/{name}", is_json=True))
+
+    def _document(self, folder: str, names: tuple[str, ...], *, as_written: bool = False) -> Any:
+        for name in names:
+            if os.path.exists(path := f"{folder}/{name}"):
+                content = self._bytes(path, is_json=name.endswith(".json"))
+                return documents.parse(content, Path(path), as_written=as_written)
+        return None
+
+    def _metric(self, name: str) -> Any:
+        return self._json(layout.RESULT).get(name)
+
+    def _inputs(self) -> str:
+        given = self._document(self.folder, INPUT_FILES, as_written=True) or {}
+        if not isinstance(given, dict):
+            return _as_text(given)
+        return "\n\n".join(f"**{key}**: {_as_text(value)}" for key, value in given.items())
+
+    def _tool_calls(self) -> list[dict[str, Any]]:
+        events = filter(is_root, self.events()) if self._view.tools else ()
+        calls = (call for event in events for call in event.get("tools", ()))
+        wanted = (call for call in calls if any(tool in call["name"] for tool in self._view.tools))
+        return [{"name": call["name"], "input": call["input"]} for call in wanted]
+
+    def _conversation(self) -> str:
+        if layout.CONVERSATION in self._names:
+            return self._text(f"{self.folder}/{layout.CONVERSATION}")
+        if events := self.events():
+            return conversation(events)
+        return self._text(f"{self.folder}/{layout.STDOUT}") if layout.STDOUT in self._names else ""
+
+    def _events_in_stdout(self) -> bytes:
+        from agent_eval_core.agents.streams import read_events
+
+        return json.dumps(list(read_events(Path(self.folder, layout.STDOUT)) or ())).encode()
+
+
+class _Files(LazyDict):
+    """The format lists a single-file output `r.md` as `r.md/r.md`. It answers to its plain name too."""
+
+    def __missing__(self, key: str) -> Any:
+        if key not in self:
+            raise KeyError(key)
+        return self[f"{key}/{os.path.basename(key)}"]
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or super().__contains__(f"{key}/{os.path.basename(str(key))}")
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return "\n" + yaml.safe_dump(documents.plain(value), sort_keys=False, allow_unicode=True).rstrip()
+    return "" if value is None else str(value).strip()

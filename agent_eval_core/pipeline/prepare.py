@@ -1,0 +1,78 @@
+"""Everything that happens before a run may spend anything: load, check and plan."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_eval_core.config.environment import redactor_for
+from agent_eval_core.config.load import load_config
+from agent_eval_core.config.suite import load_suite
+from agent_eval_core.errors import Problems, UsageError, short_path
+from agent_eval_core.judges.scorer import Scorer
+from agent_eval_core.options import RunOptions
+from agent_eval_core.pipeline.progress import Caller
+from agent_eval_core.plan import Plan, make_plan
+from agent_eval_core.redaction import Redactor
+from agent_eval_core.store.location import find_run, stored_runs
+from agent_eval_core.store.run_directory import RunDirectory
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepared:
+    plan: Plan
+    problems: Problems
+    """Not raised yet, so that the caller can add its own and report them all at once."""
+    redactor: Redactor
+    scorer: Scorer
+    resumed: RunDirectory | None
+
+
+@contextmanager
+def prepare(options: RunOptions, caller: Caller) -> Iterator[Prepared]:
+    """It needs no agent, key or network, and writes nothing."""
+    problems = Problems()
+    file = load_config(options.config, problems)
+    resumed = _run_to_resume(file.eval_name, options.run_id) if options.resume else None
+    if resumed:
+        options = options.continuing(resumed.manifest.options)
+    plan = make_plan(load_suite(file, options, problems), options, problems)
+    steps = (step for condition in plan.conditions for step in condition.steps)
+    logins = {name: value for step in steps for name, value in step.agent.login_variables().items()}
+    redactor = redactor_for(file, logins)
+    with Scorer(plan.suite.panel, redactor, caller.interrupt, plan.parallelism) as scorer:
+        scorer.check(problems)
+        yield Prepared(plan=plan, problems=problems, redactor=redactor, scorer=scorer, resumed=resumed)
+
+
+def _run_to_resume(eval_name: str, run_id: str | None) -> RunDirectory:
+    if run_id:
+        return RunDirectory(find_run(run_id, eval_name))
+    unfinished = [run for run in map(RunDirectory, stored_runs(eval_name)) if _is_unfinished(run)]
+    if not unfinished:
+        raise UsageError(f"--resume: {eval_name} has no unfinished run")
+    return max(unfinished, key=lambda run: run.metadata.created_at)
+
+
+def _is_unfinished(run: RunDirectory) -> bool:
+    with suppress(UsageError):  # another tool's run, or a newer format
+        return not run.metadata.finished_at or not all(row.is_settled for row in run.rows())
+    return False
+
+
+def check_unchanged(plan: Plan, run: RunDirectory, problems: Problems) -> None:
+    if plan.hash == run.manifest.plan_hash:
+        return
+    before = {trial.case_id: trial for trial in run.manifest.case_matrix}
+    now = {trial.id: trial.planned for trial in plan.trials}
+    if differing := sorted(before.keys() ^ now.keys()):
+        change = f"the trials are not the same ({_some(differing)})"
+    elif edited := sorted({now[name].task_id for name in now if now[name].task_hash != before[name].task_hash}):
+        change = f"the input of {_some(edited)} was edited"
+    else:
+        change = "the agent's settings, prompt, skills or other files are different"
+    problems.error(None, f"--resume: the plan of {short_path(Path(run.path))} has changed: {change}; start a new run")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

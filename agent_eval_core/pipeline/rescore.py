@@ -1,0 +1,86 @@
+"""`score`: judges a stored run again. No agent runs."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from agent_eval_core.config.dataset import Case, case_ids, find_dataset, load_cases
+from agent_eval_core.config.environment import redactor_for
+from agent_eval_core.config.load import ConfigFile, config_from, load_config
+from agent_eval_core.errors import Problems, UsageError, short_path
+from agent_eval_core.judges.panel import load_panel
+from agent_eval_core.judges.scorer import Scorer
+from agent_eval_core.options import RunOptions
+from agent_eval_core.pipeline.describe import config_fields
+from agent_eval_core.pipeline.finish import Finished, finish
+from agent_eval_core.pipeline.progress import Caller
+from agent_eval_core.records import Row
+from agent_eval_core.store.answers import save_answers
+from agent_eval_core.store.manifest import Manifest
+from agent_eval_core.store.run_directory import RunDirectory
+
+
+def rescore(run: RunDirectory, options: RunOptions, caller: Caller | None = None) -> Finished:
+    """Uses today's judges and annotations. Where the project is not at hand, the run's own copies stand in."""
+    caller = caller or Caller()
+    problems, manifest = Problems(), run.manifest
+    file = _config(manifest, options, problems)
+    panel = load_panel(file, options, problems)
+    view = replace(manifest.judging.view, tools=panel.judging.view.tools)  # it is too late to store anything else
+    panel = replace(panel, judging=panel.judging.changed(view=view))
+    cases, redactor = _cases(file, manifest, problems), redactor_for(file)
+    with Scorer(panel, redactor, caller.interrupt, options.parallelism or os.cpu_count() or 1) as scorer:
+        scorer.check(problems)
+        problems.raise_errors()
+        caller.warn(problems.warnings)
+        with run.locked():
+            run.reopen()
+            hashes = {case.id: case.answers_hash for case in cases}
+            trials = [
+                each.changed(answers_hash=hashes.get(each.task_id, each.answers_hash)) for each in manifest.case_matrix
+            ]
+            save_answers(run.path, cases, redactor.fresh(), replacing=True)
+            run.save_manifest(
+                manifest.changed(judging=panel.judging, case_matrix=trials, **config_fields(file, redactor))
+            )
+            rows = _judge_all(run, scorer, caller)
+            return finish(run, rows, caller, tracked=not options.no_mlflow)
+
+
+def _judge_all(run: RunDirectory, scorer: Scorer, caller: Caller) -> list[Row]:
+    rows = {row.case_id: row for row in run.rows()}
+
+    def save(row: Row) -> None:
+        rows[row.case_id] = row
+        caller.trial_judged(row)
+
+    caller.run_started(run.path, len(rows), 0)
+    for row in list(rows.values()):
+        scorer.submit(run.path, row, save, again=True)
+    scorer.wait()
+    return list(rows.values())
+
+
+def _config(manifest: Manifest, options: RunOptions, problems: Problems) -> ConfigFile:
+    if options.config:
+        return load_config(options.config, problems)
+    chain = tuple(Path(path).resolve() for path in manifest.config_chain)
+    if chain[-1].exists() and load_config(chain[-1], Problems()).eval_name == manifest.eval_name:
+        return load_config(chain[-1], problems)
+    problems.warn(None, f"this eval's {short_path(chain[-1])} is not here; using the run's own copy of it")
+    return replace(config_from(manifest.config, chain, Path.cwd(), problems), is_copy=True)
+
+
+def _cases(file: ConfigFile, manifest: Manifest, problems: Problems) -> list[Case]:
+    """The run's cases that the dataset still has, with the input that the agent was given."""
+    try:
+        dataset = find_dataset(file)
+    except UsageError:
+        return []
+    inputs = {trial.task_id: trial.task_hash for trial in manifest.case_matrix}
+    wanted = [] if file.is_copy else [name for name in case_ids(dataset) if name in inputs]
+    cases = load_cases(file, dataset, wanted, problems) if wanted else []
+    for case in cases:
+        if case.input_hash != inputs[case.id]:
+            problems.warn(None, "its input was edited since the run, so it keeps the annotations it had then", case.id)
+    return [case for case in cases if case.input_hash == inputs[case.id]]

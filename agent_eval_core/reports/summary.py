@@ -1,0 +1,103 @@
+"""The derived files that programs read: `summary.yaml`, `run_result.json` and `collection.json`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from agent_eval_core.analysis.aggregates import known_sum
+from agent_eval_core.analysis.gate import Gate
+from agent_eval_core.analysis.results import Figures, Results
+from agent_eval_core.records import AgentResult, Row, Usage, Verdict
+
+_TRIAL_FIELDS = AgentResult.model_fields.keys() - {"stops_run"}
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def as_yaml(data: Mapping[str, Any]) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+def summary(results: Results) -> dict[str, Any]:
+    types = {judge.name: judge.judge_type for judge in results.manifest.judging.judges}
+    overall = _block(results, results.gate)
+    named = {each.info.name: _block(each, each.gate) for each in results.conditions if each.info.name}
+    return {
+        "run_id": results.manifest.run_id,
+        **overall,
+        "aggregated": overall["judges"],
+        **({"conditions": named} if named else {}),
+        **({"run_metrics": metrics} if (metrics := _run_metrics(results.usage)) else {}),
+        "per_case": {
+            row.case_id: {name: _entry(row, row.verdicts.get(name), kind) for name, kind in types.items()}
+            for row in results.rows
+        },
+    }
+
+
+def _block(figures: Figures, gate: Gate) -> dict[str, Any]:
+    judges = {}
+    for name, aggregate in figures.judges.items():
+        known = aggregate.model_dump(mode="json", exclude_none=True, exclude={"is_boolean", "applies"})
+        judges[name] = {"mean": None, "pass_rate": None, "interval": None, **known}
+    checks = [check.model_dump(exclude=set() if check.condition else {"condition"}) for check in gate.checks]
+    return {"gate": {"verdict": gate.verdict, "checks": checks}, "trials": dict(figures.counts), "judges": judges}
+
+
+def _entry(row: Row, verdict: Verdict | None, judge_type: str) -> dict[str, Any]:
+    if verdict is None:
+        return {"value": None, "judge_type": judge_type, "error": f"unmeasured: {row.error}"}
+    texts = {name: text for name, text in (("rationale", verdict.rationale), ("error", verdict.error)) if text}
+    return {"value": verdict.value, **texts, "judge_type": judge_type}
+
+
+def _run_metrics(usage: Usage) -> dict[str, float]:
+    tokens = usage.token_usage or {}
+    read = sum(tokens.get(kind, 0) for kind in ("input", "cache_read", "cache_create"))
+    ratios = {
+        "cost_per_turn_usd": (usage.cost_usd, usage.num_turns),
+        "output_tokens_per_turn": (tokens.get("output"), usage.num_turns),
+        "cache_hit_rate": (tokens.get("cache_read"), read),
+        "cost_per_mtok_usd": (usage.cost_usd, sum(tokens.values()) / 1e6),
+    }
+    return {name: round(part / whole, 6) for name, (part, whole) in ratios.items() if part is not None and whole}
+
+
+def run_result(results: Results) -> dict[str, Any]:
+    manifest, rows, first = results.manifest, results.rows, results.manifest.conditions[0]
+    unfinished = (row.exit_code or 1 for row in rows if row.error or row.exit_code)
+    parameters = {
+        "execution_mode": manifest.execution_mode,
+        "max_budget_usd": first.max_budget_usd,
+        "timeout_s": first.timeout_s,
+        "skill": first.skill,
+        "skill_args": first.arguments or None,
+        "effort": first.effort,
+        "mlflow_experiment": manifest.mlflow and manifest.mlflow.experiment,
+        "config_chain": manifest.config_chain,
+    }
+    return {
+        "exit_code": next(unfinished, 0),
+        "duration_s": known_sum(row.duration_s for row in rows),
+        **dict(results.usage),
+        "permission_denials": [denial for row in rows for denial in row.permission_denials],
+        "wall_clock_s": results.metadata.wall_clock_s,
+        "num_cases": len(rows),
+        "model": first.model,
+        "subagent_model": first.subagent_model,
+        "agent": first.agent,
+        "agent_version": results.metadata.agent_version,
+        "execution_mode": manifest.execution_mode,
+        "eval_params": {name: value for name, value in parameters.items() if value is not None},
+        "per_case": {
+            row.case_id: {name: value for name, value in vars(row).items() if name in _TRIAL_FIELDS} for row in rows
+        },
+    }
+
+
+def collection(results: Results) -> dict[str, dict[str, int]]:
+    return {row.case_id: row.collected for row in results.rows if row.collected}

@@ -1,0 +1,80 @@
+"""`run_manifest.json`, which says what a run is to do, and `run_metadata.json`, which says how that went."""
+
+from typing import Any, Literal
+
+from agent_eval_core.config.judges import Threshold
+from agent_eval_core.config.schema import Mlflow
+from agent_eval_core.judges.evidence import View
+from agent_eval_core.records import PlannedTrial, Record
+
+FORMAT_VERSION = 1
+
+JudgeType = Literal["builtin", "check", "code", "llm", "agent"]
+
+
+class JudgeInfo(Record):
+    name: str
+    judge_type: JudgeType
+    description: str = ""
+    score_range: tuple[float, float] | None = None
+    """The bounds that are enforced on its numbers."""
+    hash: str = ""
+
+
+class Judging(Record):
+    """All that `score` may replace."""
+
+    judges: list[JudgeInfo] = []
+    dropped: list[str] = []
+    """The judges that `--no-llm-judges` left out."""
+    thresholds: dict[str, Threshold] = {}
+    view: View = View()
+
+
+class ConditionInfo(Record):
+    name: str | None = None
+    levels: dict[str, str] = {}
+    variant_hash: str = ""
+    agent: str
+    skill: str | None = None
+    arguments: str = ""
+    model: str | None = None
+    subagent_model: str | None = None
+    effort: str | None = None
+    timeout_s: float | None = None
+    max_budget_usd: float | None = None
+
+
+class Manifest(Record):
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    eval_name: str
+    title: str = ""
+    description: str = ""
+    plan_hash: str = ""
+    config_hash: str = ""
+    dataset_hash: str = ""
+    config_chain: list[str] = []
+    """Relative to the project root, the base first."""
+    config: dict[str, Any] = {}
+    """As written, so that `score` works where the file is not."""
+    options: dict[str, Any] = {}
+    execution_mode: str = "case"
+    trials: int = 1
+    is_subset: bool = False
+    """`--cases` left some out."""
+    conditions: list[ConditionInfo]
+    judging: Judging
+    mlflow: Mlflow | None = None
+    case_matrix: list[PlannedTrial]
+
+
+class Metadata(Record):
+    run_id: str
+    created_at: str
+    finished_at: str | None = None
+    """Unset while the run is going, and after an interrupt."""
+    wall_clock_s: float = 0.0
+    agent_eval_version: str = ""
+    agent_version: str = ""
+    git_commit: str | None = None

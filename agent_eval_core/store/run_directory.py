@@ -1,0 +1,152 @@
+"""A run on disk. Whenever its writer is killed, what is there can be read and finished."""
+
+import fcntl
+import json
+import os
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from pydantic import ValidationError
+
+from agent_eval_core import trees
+from agent_eval_core.config import documents
+from agent_eval_core.errors import Problem, UsageError, short_path
+from agent_eval_core.records import Outcome, PlannedTrial, Record, Row, TrialResult, Verdict
+from agent_eval_core.store import layout
+from agent_eval_core.store.location import runs_base
+from agent_eval_core.store.manifest import FORMAT_VERSION, Manifest, Metadata
+
+NEVER_STARTED = TrialResult(outcome=Outcome.UNMEASURED, error="never started")
+_NOT_JUDGED = Verdict.errored("not judged: the run was stopped first")
+_R = TypeVar("_R", bound=Record)
+
+
+class RunIdTaken(UsageError):
+    def __init__(self, path: Path) -> None:
+        advice = "choose another --run-id, finish it with --resume, or replace it with --clean"
+        super().__init__(f"the run id {path.name!r} is taken by {short_path(path)}; {advice}")
+
+
+class RunDirectory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._append_lock = threading.Lock()
+
+    @classmethod
+    def create(cls, path: Path, manifest: Manifest, metadata: Metadata) -> "RunDirectory":
+        """The folder appears with its manifest in it or not at all, and only one of two rivals gets it."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError), open(runs_base() / ".gitignore", "x") as ignore_file:
+            ignore_file.write("*\n")
+        with tempfile.TemporaryDirectory(prefix=".new-", dir=path.parent) as staging:
+            run = cls(Path(staging, "run"))
+            run.path.mkdir()
+            run.save_manifest(manifest)
+            run.save_metadata(metadata)
+            try:
+                run.path = run.path.rename(path)
+            except OSError:
+                if os.path.lexists(path):
+                    raise RunIdTaken(path) from None
+                raise
+        return run
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return self._read(layout.MANIFEST, Manifest)
+
+    @cached_property
+    def metadata(self) -> Metadata:
+        return self._read(layout.METADATA, Metadata)
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.write(layout.MANIFEST, manifest.model_dump_json(indent=2))
+
+    def save_metadata(self, metadata: Metadata) -> None:
+        self.metadata = metadata
+        self.write(layout.METADATA, metadata.model_dump_json(indent=2))
+
+    def write(self, name: str, text: str) -> None:
+        write_atomically(f"{self.path}/{name}", text)
+
+    def case_folder(self, trial_id: str) -> str:
+        return f"{self.path}/{layout.CASES}/{trial_id}"
+
+    @contextmanager
+    def locked(self) -> Iterator[BinaryIO]:
+        """Keeps other processes out. The holder may leave a note in the file for the next one."""
+        with open(self.path / layout.LOCK, "a+b", buffering=0) as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UsageError(f"another process is working on {short_path(self.path)}") from None
+            file.seek(0)
+            yield file
+
+    def rows(self) -> list[Row]:
+        """One for each planned trial, in plan order, with a verdict from each judge if it was measured."""
+        saved = {row.case_id: row for row in self._saved_rows()}
+        return [self.completed(trial, saved.get(trial.case_id)) for trial in self.manifest.case_matrix]
+
+    def completed(self, trial: PlannedTrial, row: Row | None) -> Row:
+        """The row as it counts: a verdict that is missing or out of date is an error."""
+        if row is None or row.answers_hash != trial.answers_hash:
+            row = Row.of(trial, self._trial_result(trial.case_id))
+        verdicts = {}
+        for judge in self.manifest.judging.judges if row.is_measured else ():
+            verdict = row.verdicts.get(judge.name)
+            verdicts[judge.name] = verdict if verdict and verdict.judge_hash == judge.hash else _NOT_JUDGED
+        return row if list(verdicts.items()) == list(row.verdicts.items()) else row.changed(verdicts=verdicts)
+
+    def append(self, row: Row) -> None:
+        line = f"{row.model_dump_json()}\n".encode()
+        with self._append_lock, open(f"{self.path}/{layout.ROWS}", "ab") as file:
+            file.write(line)
+
+    def save_rows(self, rows: Iterable[Row]) -> None:
+        self.write(layout.ROWS, "".join(f"{row.model_dump_json()}\n" for row in rows))
+
+    def forget_trial(self, trial_id: str) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(f"{self.case_folder(trial_id)}/{layout.RESULT}")
+        trees.remove(self.case_folder(trial_id))
+
+    def reopen(self) -> None:
+        """Removes the verdict and the reports, which must never describe an earlier state of the run."""
+        self.save_metadata(self.metadata.changed(finished_at=None))
+        for name in layout.DERIVED:
+            (self.path / name).unlink(missing_ok=True)
+
+    def _saved_rows(self) -> Iterator[Row]:
+        with suppress(FileNotFoundError), open(self.path / layout.ROWS, "rb") as file:
+            for line in file:
+                with suppress(ValidationError):  # a torn line; the trial's own folder still has its result
+                    yield Row.model_validate_json(line)
+
+    def _trial_result(self, trial_id: str) -> TrialResult:
+        try:
+            return TrialResult.model_validate_json(Path(self.case_folder(trial_id), layout.RESULT).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return NEVER_STARTED
+
+    def _read(self, name: str, model: type[_R]) -> _R:
+        path = self.path / name
+        try:
+            data = json.loads(documents.read_text(path))
+            if isinstance(data, dict) and data.get("format_version", 0) > FORMAT_VERSION:
+                raise UsageError(Problem("was written by a newer agent-eval; upgrade to open it", file=path))
+            return model.model_validate(data)
+        except (ValueError, TypeError) as error:
+            raise UsageError(Problem(f"is damaged: {str(error).splitlines()[0]}", file=path)) from None
+
+
+def write_atomically(path: str, text: str) -> None:
+    with open(f"{path}.part", "wb") as file:
+        file.write(text.encode(errors="replace"))
+    os.replace(f"{path}.part", path)

@@ -1,0 +1,2 @@
+kind: bug
+urgent: true

@@ -1,0 +1,1 @@
+reporter: user-105

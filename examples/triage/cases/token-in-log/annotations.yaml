@@ -1,0 +1,2 @@
+kind: security
+urgent: true
