@@ -58,9 +58,9 @@ def decide(judging: Judging, counts: Counts, judges: Mapping[str, Aggregate], *,
 def _completion_checks(threshold: Threshold, counts: Counts, unmeasured: int) -> Iterator[Check]:
     limit = 1.0 if threshold.min_pass_rate is None else threshold.min_pass_rate
     rate = counts.completed / counts.measured if counts.measured else None
-    found = f"{counts.completed} of {counts.planned} trials completed"
+    found = f"{counts.completed} of {counts.measured} {'measured ' if counts.unmeasured else ''}trials completed"
     status = _at_least(limit, counts.completed, counts.measured, unmeasured, (0, 1))
-    needed = "" if limit == 1 else f" (needs {percent(limit)} of those measured)"
+    needed = f", needs {limit * 100:g}%{_gaps(status, 0, unmeasured)}"
     yield _check(AGENT_COMPLETED, "min_pass_rate", limit, rate, (status, found + needed))
     if counts.unmeasured:
         allowed = threshold.max_error_rate or 0
@@ -97,8 +97,9 @@ def _pass_rate(limit: float, figures: Aggregate, errors: int, unmeasured: int) -
     if figures.pass_rate is None or figures.passed_cases is None:
         return "breached", "has no pass rate, because it returns no booleans; use min_mean for numbers"
     status = _at_least(limit, figures.passed_cases, figures.scored_cases, errors + unmeasured, (0, 1))
-    found = f"{figures.passed_cases} of {figures.scored_cases} passed ({percent(figures.pass_rate)})"
-    return status, f"{found}, needs {percent(limit)}{_gaps(status, errors, unmeasured)}"
+    rate = _beside(figures.pass_rate * 100, limit * 100, digits=3)
+    found = f"{figures.passed_cases} of {figures.scored_cases} passed ({rate}%)"
+    return status, f"{found}, needs {limit * 100:g}%{_gaps(status, errors, unmeasured)}"
 
 
 def _mean(limit: float, figures: Aggregate, errors: int, unmeasured: int) -> _Finding:
@@ -108,7 +109,8 @@ def _mean(limit: float, figures: Aggregate, errors: int, unmeasured: int) -> _Fi
         return "breached", "has no mean, because it returns labels"
     total = figures.mean * figures.scored_cases
     status = _at_least(limit, total, figures.scored_cases, errors + unmeasured, figures.score_range)
-    reason = f"mean {figures.mean:.4g} over {figures.scored_cases}, needs {limit:g}{_gaps(status, errors, unmeasured)}"
+    found = f"mean {_beside(figures.mean, limit, digits=4)} over {figures.scored_cases} scored"
+    reason = f"{found}, needs {limit:.12g}{_gaps(status, errors, unmeasured)}"
     return status, reason + (" (it has no score_range)" if status == "undecided" and not figures.score_range else "")
 
 
@@ -122,6 +124,12 @@ def _at_least(limit: float, total: float, count: int, gaps: int, bounds: tuple[f
 
 def _reaches(value: float, limit: float) -> bool:
     return value >= limit or math.isclose(value, limit, rel_tol=1e-12, abs_tol=1e-15)
+
+
+def _beside(value: float, limit: float, digits: int) -> str:
+    """With as many more digits as it takes to show which side of the limit it is on."""
+    rounded = (float(f"{value:.{count}g}") for count in range(digits, 18))
+    return f"{next(each for each in rounded if _reaches(each, limit) == _reaches(value, limit)):.15g}"
 
 
 def _gaps(status: Status, errors: int, unmeasured: int) -> str:

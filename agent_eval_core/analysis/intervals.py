@@ -14,10 +14,11 @@ _T_FOR_FEW = (12.7062, 4.3027, 3.1824, 2.7764, 2.5706)
 def rate_interval(clusters: Clusters) -> Interval:
     """Wilson's interval, on the number of independent trials that would give the same variance."""
     count, rate, variance = _moments(clusters)
-    if rate in (0, 1):
-        size: float = len(clusters)
-    else:
-        size = min(count, rate * (1 - rate) / variance) if variance else count
+    size = count**2 / sum(len(values) ** 2 for values in clusters)  # if a case's repetitions always agree
+    if len(clusters) > 1 and 0 < rate < 1:
+        # Korn and Graubard's correction: a variance that comes from few cases is itself uncertain.
+        trust = (_Z / t_quantile(len(clusters) - 1)) ** 2
+        size = max(size, trust * (min(count, rate * (1 - rate) / variance) if variance else count))
     weight = _Z**2 / size
     centre = (rate + weight / 2) / (1 + weight)
     margin = _Z * math.sqrt(rate * (1 - rate) / size + weight / (4 * size)) / (1 + weight)
