@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from agent_eval_core.agents.events import Event, is_root
+from agent_eval_core.agents.events import Event, is_root, shortened
 
 Outputs = Mapping[str, Any]
 Result = tuple[bool | None, str]
@@ -46,7 +46,7 @@ def tool_call_validation(outputs: Outputs) -> Result:
     if watched := {call["name"] for call in outputs["tool_calls"]}:
         results = [result for result in results if result["tool_name"] in watched]
     if failed := [result for result in results if result["is_error"]]:
-        first = f"{failed[0]['tool_name']}: {failed[0]['content'][:200]}"
+        first = f"{failed[0]['tool_name']}: {shortened(failed[0]['content'], 1000)}"
         return False, f"{len(failed)} of {len(results)} tool calls failed, the first being {first}"
     return True, f"none of {len(results)} tool calls failed"
 

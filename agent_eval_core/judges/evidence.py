@@ -32,6 +32,11 @@ class View:
     events: bool = True
     metrics: bool = True
 
+    @property
+    def knows_tool_calls(self) -> bool:
+        """With no trace to find them in, an empty list would claim that the agent made none."""
+        return self.events or self.stdout or not self.tools
+
 
 class Evidence:
     """Nothing is read until a judge asks for it."""
@@ -50,7 +55,6 @@ class Evidence:
             case_dir=self.folder,
             annotations=Lazy(self.annotations),
             inputs=Lazy(self._inputs),
-            tool_calls=Lazy(self._tool_calls),
             conversation=Lazy(self._conversation),
             steps={},
         )
@@ -60,6 +64,8 @@ class Evidence:
             record[f"annotation_{key}_content"] = Lazy(partial(self._text, str(named)))
         if layout.MODIFIED in self._names:
             record["modified_files"] = Lazy(self._modified_files)
+        if view.knows_tool_calls:
+            record["tool_calls"] = Lazy(self._tool_calls)
         if view.events:
             record["events"] = Lazy(self.events)
         for key, name in (("stdout", layout.STDOUT), ("stderr", layout.STDERR)):

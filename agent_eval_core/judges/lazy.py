@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from yaml.representer import Representer, SafeRepresenter
+
 
 class Lazy(NamedTuple):
     load: Callable[[], Any]
@@ -41,3 +43,7 @@ def _after_loading(name: str) -> Callable[..., Any]:
 
 for _name in ("items", "values", "pop", "popitem", "setdefault", "__eq__", "__ne__", "__repr__"):
     setattr(LazyDict, _name, _after_loading(_name))
+
+# PyYAML goes by exact type, and would refuse a subclass of dict.
+for _representer in (SafeRepresenter, Representer):
+    _representer.add_multi_representer(LazyDict, SafeRepresenter.represent_dict)

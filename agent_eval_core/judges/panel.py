@@ -59,6 +59,8 @@ def load_panel(file: ConfigFile, options: RunOptions, problems: Problems) -> Pan
         thresholds=config.thresholds,
         view=View(paths=tuple(config.output_paths), tools=tools, **dict(config.traces)),
     )
+    if not judging.view.knows_tool_calls:
+        problems.warn("traces", "with events and stdout both off, judges get no tool_calls for outputs[].tool")
     return Panel(members=members, judging=judging, import_paths=import_paths)
 
 

@@ -1,7 +1,6 @@
 """Compiles and calls a user's Python judge. The judge worker imports this, so it stays light."""
 
 import ast
-import builtins
 import copy
 import inspect
 import math
@@ -16,27 +15,8 @@ from agent_eval_core.judges.evidence import Evidence
 
 _CHECK_FILE = "<check>"
 _NOT_THE_USERS = ("/agent_eval_core/", "/lib/python3", "<frozen ")
-_PURE = [
-    "abs",
-    "all",
-    "any",
-    "bool",
-    "dict",
-    "float",
-    "int",
-    "isinstance",
-    "len",
-    "list",
-    "max",
-    "min",
-    "round",
-    "set",
-    "sorted",
-    "str",
-    "sum",
-    "tuple",
-]
-_CONDITION_BUILTINS = {name: getattr(builtins, name) for name in _PURE}
+_PURE = (abs, all, any, bool, dict, float, int, isinstance, len, list, max, min, round, set, sorted, str, sum, tuple)
+_CONDITION_BUILTINS = {function.__name__: function for function in _PURE}
 
 Answer = dict[str, Any]
 """The fields of a verdict."""
@@ -111,10 +91,12 @@ class LoadedJudge:
     def _answer(self, returned: Any) -> Answer:
         if returned is None:
             raise _BadAnswer("returned nothing; to skip a case, return (None, reason)")
-        if isinstance(returned, tuple | list) and len(returned) == 2:
+        if _is_pair(returned):
             value, rationale = returned
         else:
             value, rationale = getattr(returned, "value", returned), getattr(returned, "rationale", None)
+        if value is None and (error := getattr(returned, "error", None)):
+            raise _BadAnswer(f"returned an error: {error}")
         rationale = None if rationale is None else str(rationale)
         if value is None:
             return {"status": "skipped", "rationale": rationale}
@@ -130,7 +112,7 @@ class LoadedJudge:
             value = float(value)
         if not isinstance(value, bool if kind == "bool" else int | float) or not math.isfinite(value):
             expected = "True or False" if kind == "bool" else "True, False or a finite number"
-            raise _BadAnswer(f"returned {repr(value)[:80]}, which is not {expected}")
+            raise _BadAnswer(f"must return {expected}, but returned {value!r}")
         if bounds and not bounds[0] <= value <= bounds[1]:
             raise _BadAnswer(f"returned {value}, outside its score_range of {bounds[0]:g} to {bounds[1]:g}")
         return value if isinstance(value, bool | float) else int(value)
@@ -138,6 +120,14 @@ class LoadedJudge:
 
 class _BadAnswer(Exception):
     pass
+
+
+def _is_pair(returned: Any) -> bool:
+    """A list of two results, such as `[True, False]`, must not pass as its first."""
+    match returned:
+        case tuple((_, _)) | list((_, str())):
+            return True
+    return False
 
 
 def describe(error: BaseException) -> str:

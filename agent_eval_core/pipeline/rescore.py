@@ -15,6 +15,7 @@ from agent_eval_core.pipeline.describe import config_fields
 from agent_eval_core.pipeline.finish import Finished, finish
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.records import Row
+from agent_eval_core.redaction import Redactor, marker
 from agent_eval_core.store.answers import save_answers
 from agent_eval_core.store.manifest import Manifest
 from agent_eval_core.store.run_directory import RunDirectory
@@ -31,6 +32,7 @@ def rescore(run: RunDirectory, options: RunOptions, caller: Caller | None = None
     cases, redactor = _cases(file, manifest, problems), redactor_for(file)
     with Scorer(panel, redactor, caller.interrupt, options.parallelism or os.cpu_count() or 1) as scorer:
         scorer.check(problems)
+        _note_missing_evidence(run, file, redactor, problems)
         problems.raise_errors()
         caller.warn(problems.warnings)
         with run.locked():
@@ -61,6 +63,19 @@ def _judge_all(run: RunDirectory, scorer: Scorer, caller: Caller) -> list[Row]:
     return list(rows.values())
 
 
+def _note_missing_evidence(run: RunDirectory, file: ConfigFile, redactor: Redactor, problems: Problems) -> None:
+    """A judge that looks for something bad would pass where there is nothing left to look at."""
+    stored = run.manifest.judging.view
+    for path in file.config.output_paths:
+        if path not in stored.paths:
+            problems.warn("outputs", f"the run did not collect {path!r}, so judges do not see it")
+    for name, is_wanted in file.config.traces:
+        if is_wanted and not getattr(stored, name):
+            problems.warn(f"traces.{name}", "was off during the run, so judges do not see it")
+    for name in sorted({name for row in run.rows() for name in row.redacted} - redactor.secrets.keys()):
+        problems.warn(None, f"{name} is not set, so judges see {marker(name)} where the run had its value")
+
+
 def _config(manifest: Manifest, options: RunOptions, problems: Problems) -> ConfigFile:
     if options.config:
         return load_config(options.config, problems)
@@ -73,12 +88,15 @@ def _config(manifest: Manifest, options: RunOptions, problems: Problems) -> Conf
 
 def _cases(file: ConfigFile, manifest: Manifest, problems: Problems) -> list[Case]:
     """The run's cases that the dataset still has, with the input that the agent was given."""
+    if file.is_copy:
+        return []
     try:
         dataset = find_dataset(file)
-    except UsageError:
+    except UsageError as error:
+        problems.warn("dataset.path", f"{error}; using the run's own copy of the annotations")
         return []
     inputs = {trial.task_id: trial.task_hash for trial in manifest.case_matrix}
-    wanted = [] if file.is_copy else [name for name in case_ids(dataset) if name in inputs]
+    wanted = [name for name in case_ids(dataset) if name in inputs]
     cases = load_cases(file, dataset, wanted, problems) if wanted else []
     for case in cases:
         if case.input_hash != inputs[case.id]:
