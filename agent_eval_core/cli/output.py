@@ -1,7 +1,7 @@
 """Writing to the terminal. Text from an agent or a judge is never taken for markup or control codes."""
 
 import json
-import re
+import os
 import sys
 from collections.abc import Iterable
 from functools import cache
@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.text import Text
 
 from agent_eval_core.errors import Problem
+from agent_eval_core.reports.text import one_line as one_line
+from agent_eval_core.reports.text import printable
 
 STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "quiet": "dim"}
 _PIPED_WIDTH = 140
@@ -22,17 +24,8 @@ def console(*, stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     if hasattr(stream, "reconfigure"):
         stream.reconfigure(errors="replace")
-    width = None if stream.isatty() else _PIPED_WIDTH
+    width = None if stream.isatty() or "COLUMNS" in os.environ else _PIPED_WIDTH
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
-
-
-def printable(text: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
-
-
-def one_line(text: str, longest: int = 200) -> str:
-    line = " ".join(printable(text[: longest * 4]).split())
-    return line if len(line) <= longest else f"{line[:longest]}…"
 
 
 def print_json(data: Any) -> None:

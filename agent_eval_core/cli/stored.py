@@ -18,9 +18,8 @@ from agent_eval_core.store.run_directory import RunDirectory
 
 def report(run: Run, /, *, json: AsJson = False) -> None:
     directory = RunDirectory(find_run(run))
-    results = Results.of(directory)
     with directory.locked():
-        write_reports(directory, results)
+        write_reports(directory, Results.of(directory))
     paths = [short_path(directory.path / name) for name in (layout.HTML_REPORT, layout.MARKDOWN_REPORT)]
     if json:
         print_json(paths)

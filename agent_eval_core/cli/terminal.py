@@ -8,14 +8,16 @@ from rich.table import Table
 from rich.text import Text
 
 from agent_eval_core.analysis.results import Results
-from agent_eval_core.cli.output import STYLES, console, one_line, printable
+from agent_eval_core.cli.output import STYLES, console
 from agent_eval_core.errors import short_path
 from agent_eval_core.plan import Plan
 from agent_eval_core.records import Row
+from agent_eval_core.reports.text import one_line, printable
 from agent_eval_core.reports.view import JudgeLine, Line, RunView, TrialView, dollars, duration, plural, trial_view
 from agent_eval_core.store import layout
 
-_MOST_TRIALS = 10
+_MOST_GROUPS = 10
+_MOST_NAMES = 5
 
 
 def print_run(results: Results, links: Iterable[tuple[str, str]] = ()) -> None:
@@ -35,7 +37,7 @@ def print_run(results: Results, links: Iterable[tuple[str, str]] = ()) -> None:
     out.print()
     for notice in view.notices:
         out.print(Text(f"  ! {notice}", "yellow"))
-    out.print(Text(f"  {' · '.join([results.manifest.run_id, *view.facts])}", "dim"))
+    out.print(Text(printable(f"  {' · '.join([results.manifest.run_id, *view.facts])}"), "dim"))
     print_links([("Report", short_path(results.path / layout.HTML_REPORT)), *links])
 
 
@@ -47,12 +49,12 @@ def print_links(links: Iterable[tuple[str, str]]) -> None:
 def print_trial(results: Results, row: Row) -> None:
     view, folder = trial_view(row, results.manifest.judging), results.path / layout.CASES / row.case_id
     facts = (row.duration_s and duration(row.duration_s), row.cost_usd and dollars(row.cost_usd), row.model)
-    console().print(
-        Text.assemble((row.case_id, "bold"), (f"  {' · '.join(str(fact) for fact in facts if fact)}", "dim"))
-    )
-    _print_grid(
-        [(_marked(line), printable(line.text), printable(line.detail)) for line in (view.ending, *view.verdicts)]
-    )
+    known = one_line(" · ".join(str(fact) for fact in facts if fact))
+    console().print(Text.assemble((row.case_id, "bold"), (f"  {known}", "dim")))
+    for line in (view.ending, *view.verdicts):
+        _print_grid([[Text.assemble(_marked(line), "  ", one_line(line.text))]])
+        if line.detail:
+            _print_grid([[printable(line.detail)]], indent=4)
     places = (("Files", folder if folder.is_dir() else None), ("Kept", row.workspace_path))
     print_links((label, short_path(Path(place))) for label, place in places if place)
 
@@ -75,21 +77,33 @@ def print_plan(plan: Plan) -> None:
 
 
 def _print_failing(trials: Sequence[TrialView]) -> None:
-    rows: list[Sequence[Text | str]] = []
-    for trial in trials[:_MOST_TRIALS]:
-        for number, fault in enumerate(trial.faults):
-            said = ": ".join(filter(None, ("" if fault.text == "fail" else fault.text, fault.detail)))
-            rows.append((Text("" if number else trial.row.case_id, "bold"), _marked(fault), one_line(said)))
-    _print_grid(rows)
-    if len(trials) > _MOST_TRIALS:
-        console().print(Text(f"  and {len(trials) - _MOST_TRIALS} more in the report", "dim"))
+    """Trials that went wrong in the same way are told together."""
+    alike: dict[tuple[Line, ...], list[str]] = {}
+    for trial in trials:
+        alike.setdefault(tuple(trial.faults), []).append(trial.row.case_id)
+    groups = list(alike.items())
+    for faults, names in groups[:_MOST_GROUPS]:
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        _print_grid([[Text.assemble((", ".join(names[:_MOST_NAMES]), "bold"), more)]])
+        _print_grid([(_marked(fault), one_line(_said(fault))) for fault in faults], indent=4)
+    if left := sum(len(names) for _, names in groups[_MOST_GROUPS:]):
+        console().print(Text(f"  and {left} more in the report", "dim"))
+
+
+def _said(fault: Line) -> str:
+    return ": ".join(filter(None, ("" if fault.text == "fail" else fault.text, fault.detail))) or fault.text
 
 
 def _print_judges(heading: str, judges: Sequence[JudgeLine]) -> None:
-    header = [Text(text, "dim") for text in (f"  {heading}", "result", "95% interval", "scored", "threshold")]
-    lines = [
-        (_marked(Line(judge.tone, judge.name)), one_line(judge.result), judge.interval, judge.counts, judge.threshold)
-        for judge in judges
+    header = [Text(text, "dim") for text in ("", one_line(heading), "result", "95% interval", "scored", "threshold")]
+    cells = [
+        (one_line(each.name), one_line(each.result), each.interval, each.counts, each.threshold) for each in judges
+    ]
+    needed = 3 + sum(max(map(len, column)) + 2 for column in zip(header[1:], *cells, strict=True))
+    separator = ", " if needed <= console().width else ",\n"
+    lines: list[Sequence[Text | str]] = [
+        (Text(judge.mark, STYLES[judge.tone]), *(cell.replace(", ", separator) for cell in row))
+        for judge, row in zip(judges, cells, strict=True)
     ]
     _print_grid([header, *lines])
 
@@ -98,7 +112,7 @@ def _marked(line: Line) -> Text:
     return Text.assemble((line.mark, STYLES[line.tone]), f" {one_line(line.subject)}")
 
 
-def _print_grid(rows: Sequence[Sequence[Text | str]]) -> None:
+def _print_grid(rows: Sequence[Sequence[Text | str]], indent: int = 2) -> None:
     if not rows:
         return
     grid = Table.grid(padding=(0, 2))
@@ -106,4 +120,7 @@ def _print_grid(rows: Sequence[Sequence[Text | str]]) -> None:
         grid.add_column(overflow="fold")
     for row in rows:
         grid.add_row(*row)
-    console().print(Padding(grid, (0, 0, 0, 2), expand=False))
+    for segments in console().render_lines(Padding(grid, (0, 0, 0, indent), expand=False), pad=False):
+        line = Text.assemble(*((text, style or "") for text, style, _ in segments))
+        line.rstrip()
+        console().print(line, soft_wrap=True)

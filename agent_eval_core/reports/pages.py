@@ -6,6 +6,7 @@ from functools import cache
 import jinja2
 
 from agent_eval_core.analysis.results import Results
+from agent_eval_core.reports.text import one_line, printable
 from agent_eval_core.reports.view import MARKS, RunView, dollars, duration
 from agent_eval_core.store import layout
 
@@ -16,7 +17,7 @@ def render(results: Results) -> dict[str, str]:
     """Each page's text, by file name."""
     view = RunView(results)
     names = (layout.HTML_REPORT, layout.MARKDOWN_REPORT)
-    return {name: _environment().get_template(name).render(run=view, results=results) for name in names}
+    return {name: printable(_environment().get_template(name).render(run=view, results=results)) for name in names}
 
 
 @cache
@@ -35,7 +36,6 @@ def _environment() -> jinja2.Environment:
 
 def markdown_text(text: str) -> str:
     """One line that stays text in a table cell, and mentions nobody when it is posted as a comment."""
-    line = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).split())
-    line = line if len(line) <= _LONGEST_CELL else f"{line[:_LONGEST_CELL]}…"
+    line = one_line(text, _LONGEST_CELL)
     escaped = re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/(?=/)|(?<=www)\.", r"\\\g<0>", line)
     return escaped.replace("@", "@\N{WORD JOINER}")

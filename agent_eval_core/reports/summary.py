@@ -1,6 +1,6 @@
 """The derived files that programs read: `summary.yaml`, `run_result.json` and `collection.json`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import yaml
@@ -31,7 +31,7 @@ def summary(results: Results) -> dict[str, Any]:
         **overall,
         "aggregated": overall["judges"],
         **({"conditions": named} if named else {}),
-        **({"run_metrics": metrics} if (metrics := _run_metrics(results.usage)) else {}),
+        **({"run_metrics": metrics} if (metrics := _run_metrics(results.rows)) else {}),
         "per_case": {
             row.case_id: {name: _entry(row, row.verdicts.get(name), kind) for name, kind in types.items()}
             for row in results.rows
@@ -55,16 +55,26 @@ def _entry(row: Row, verdict: Verdict | None, judge_type: str) -> dict[str, Any]
     return {"value": verdict.value, **texts, "judge_type": judge_type}
 
 
-def _run_metrics(usage: Usage) -> dict[str, float]:
+def _run_metrics(rows: Sequence[Row]) -> dict[str, float]:
+    """Each ratio is over the trials that report both of its parts."""
+    totals: dict[str, tuple[float, float]] = {}
+    for row in rows:
+        for name, (part, whole) in _ratios(row).items():
+            if part is not None and whole:
+                parts, wholes = totals.get(name, (0, 0))
+                totals[name] = (parts + part, wholes + whole)
+    return {name: round(part / whole, 6) for name, (part, whole) in totals.items()}
+
+
+def _ratios(usage: Usage) -> dict[str, tuple[float | None, float | None]]:
     tokens = usage.token_usage or {}
     read = sum(tokens.get(kind, 0) for kind in ("input", "cache_read", "cache_create"))
-    ratios = {
+    return {
         "cost_per_turn_usd": (usage.cost_usd, usage.num_turns),
         "output_tokens_per_turn": (tokens.get("output"), usage.num_turns),
         "cache_hit_rate": (tokens.get("cache_read"), read),
         "cost_per_mtok_usd": (usage.cost_usd, sum(tokens.values()) / 1e6),
     }
-    return {name: round(part / whole, 6) for name, (part, whole) in ratios.items() if part is not None and whole}
 
 
 def run_result(results: Results) -> dict[str, Any]:

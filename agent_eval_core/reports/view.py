@@ -84,9 +84,22 @@ class RunView:
         """Why it is not a plain pass."""
         checks = [check for check in self.results.gate.checks if check.status != "held"]
         lines = sorted(map(_check_line, checks), key=lambda line: _WORST_FIRST.index(line.tone))
-        if not self.results.manifest.judging.thresholds.keys() - {AGENT_COMPLETED} and self.results.judges:
-            lines.append(Line("quiet", "thresholds", "there are none, so no score can fail the run"))
-        return lines
+        return [*lines, *self._not_gated()]
+
+    def _not_gated(self) -> Iterator[Line]:
+        """What a reader might take the verdict to cover."""
+        checked = {check.judge for check in self.results.gate.checks}
+        limited = {check.judge for check in self.results.gate.checks if check.limit is not None}
+        if self.results.judges and limited == {AGENT_COMPLETED}:
+            yield Line("quiet", "thresholds", "there are none, so no score can fail the run")
+        else:
+            faulted = {fault.subject for trial in self.failing for fault in trial.faults}
+            for name in self.results.judges:
+                if name in faulted and name not in checked:
+                    yield Line("quiet", name, "has no threshold, so it cannot fail the run")
+        for name in self.results.manifest.judging.dropped:
+            if name not in checked:
+                yield Line("quiet", name, "left out by --no-llm-judges")
 
     @property
     def judges(self) -> dict[str | None, list[JudgeLine]]:

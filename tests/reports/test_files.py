@@ -1,0 +1,52 @@
+import json
+
+
+def test_the_files_that_programs_read(project):
+    usage = {"cost_usd": 0.5, "num_turns": 2, "token_usage": {"input": 100, "output": 100, "cache_read": 300}}
+    project.write({"a.json": json.dumps(usage), "b.json": json.dumps({"num_turns": 8})})
+    project.agent(f"cp {project.root}/$1.json output/metrics.json; [ $1 = a ] && echo x > extra || exit 7")
+    project.checks(
+        yes="return True, 'no'", skips="return None, 'why'", breaks="raise OSError('how')", size="return 2.5"
+    )
+    run = project.run("--run-id", "first", thresholds={"size": {"min_mean": 2}})
+
+    summary = run.summary
+    assert list(summary) == ["run_id", "gate", "trials", "judges", "aggregated", "run_metrics", "per_case"]
+    assert summary["trials"] == {"planned": 2, "completed": 1, "agent_failed": 1, "unmeasured": 0}
+    assert summary["aggregated"] == summary["judges"]
+    assert summary["judges"]["breaks"] == {
+        **dict.fromkeys(("mean", "pass_rate", "interval")),
+        "planned_cases": 2,
+        "scored_cases": 0,
+        "skipped_cases": 0,
+        "errored_cases": 2,
+        "unmeasured_cases": 0,
+    }
+    assert summary["gate"]["checks"][-1] == {
+        "judge": "size",
+        "rule": "min_mean",
+        "limit": 2,
+        "value": 2.5,
+        "status": "held",
+        "reason": "mean 2.5 over 2 scored, needs 2",
+    }
+    assert summary["per_case"]["a"] == {
+        "yes": {"value": True, "rationale": "no", "judge_type": "check"},
+        "skips": {"value": None, "rationale": "why", "judge_type": "check"},
+        "breaks": {"value": None, "error": "OSError: how (check, line 1)", "judge_type": "check"},
+        "size": {"value": 2.5, "judge_type": "check"},
+    }
+    assert summary["run_metrics"] == {
+        "cost_per_turn_usd": 0.25,
+        "output_tokens_per_turn": 50,
+        "cache_hit_rate": 0.75,
+        "cost_per_mtok_usd": 1000,
+    }
+
+    result = json.loads(run.read("run_result.json"))
+    expected = {**usage, "num_turns": 10, "exit_code": 7, "num_cases": 2, "agent": "cli", "execution_mode": "case"}
+    assert {name: result[name] for name in expected} == expected
+    assert result["eval_params"]["timeout_s"] == 60
+    assert [(each["exit_code"], each["cost_usd"]) for each in result["per_case"].values()] == [(0, 0.5), (7, None)]
+    assert json.loads(run.read("collection.json")) == {"a": {"output": 1, "_modified": 1}, "b": {"output": 1}}
+    assert "$0.50 (unknown for 1 trial)" in run.stdout
