@@ -4,7 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
-_CHUNK = 2**18
+_CHUNK = 2**16
 
 
 def hash_value(value: object) -> str:

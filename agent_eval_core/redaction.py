@@ -15,7 +15,7 @@ _CREDENTIAL_NAME = re.compile(
 )
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
 _SHORTEST = 8
-_CHUNK = 2**20
+_CHUNK = 2**16
 
 
 def marker(name: str) -> str:

@@ -1,7 +1,6 @@
 """Walking and removing folders that an agent or a user filled."""
 
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -45,17 +44,38 @@ def is_direct(root: str | Path, relative: str) -> bool:
 
 
 def remove(path: str | Path) -> None:
-    """Removes a tree as far as possible, read-only folders included."""
-    try:
-        shutil.rmtree(path)
-    except FileNotFoundError:
-        pass
-    except OSError:
-        with suppress(OSError):
-            if os.path.islink(path) or not os.path.isdir(path):
-                os.unlink(path)
-                return
-            os.chmod(path, stat.S_IRWXU)
-            for entry in entries(path):
-                remove(entry.path)
+    """Removes a file or a tree as far as possible."""
+    with suppress(OSError):
+        if stat.S_ISDIR(os.lstat(path).st_mode):
+            empty(path)
             os.rmdir(path)
+        else:
+            os.unlink(path)
+
+
+def empty(folder: str | Path) -> None:
+    """Unlike `shutil.rmtree`, it gets through read-only folders and any depth."""
+    folders = [os.fspath(folder)]
+    for current in folders:
+        with suppress(OSError):
+            try:
+                folders += _unlink_files(current)
+            except PermissionError:
+                os.chmod(current, stat.S_IRWXU)
+                folders += _unlink_files(current)
+    for current in reversed(folders[1:]):
+        with suppress(OSError):
+            os.rmdir(current)
+
+
+def _unlink_files(folder: str) -> list[str]:
+    """Returns the subfolders."""
+    subfolders = []
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            subfolders.append(entry.path)
+        else:
+            os.unlink(entry.path)
+    if subfolders and not os.access(folder, os.W_OK):
+        raise PermissionError(folder)
+    return subfolders

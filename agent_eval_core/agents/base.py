@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -41,20 +42,20 @@ class Logs:
 
     folder: Path
 
-    @property
+    @cached_property
     def stdout(self) -> Path:
         return self.folder / "stdout.log"
 
-    @property
+    @cached_property
     def stderr(self) -> Path:
         return self.folder / "stderr.log"
 
-    @property
+    @cached_property
     def events(self) -> Path:
         """The flat event list, one JSON object a line."""
         return self.folder / "events.jsonl"
 
-    @property
+    @cached_property
     def subagents(self) -> Path:
         return self.folder / "subagents"
 

@@ -1,14 +1,18 @@
 """Runs trials on this machine, several at a time."""
 
 import queue
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from pathlib import Path
 
+from agent_eval_core.agents.base import Logs
 from agent_eval_core.backends.base import Backend, Job
 from agent_eval_core.errors import Problems
 from agent_eval_core.pipeline.trial import Stage, run_trial
 from agent_eval_core.plan import Plan, Trial, check_agents
 from agent_eval_core.processes.warden import Warden
+from agent_eval_core.turns import taking_turns
 
 
 class LocalBackend(Backend):
@@ -32,11 +36,12 @@ class LocalBackend(Backend):
 
 def _work_through(waiting: queue.SimpleQueue[Trial], stage: Stage, job: Job) -> None:
     try:
-        with closing(Warden(job.interrupt)) as warden, suppress(queue.Empty):
+        logs = Logs(Path(tempfile.mkdtemp(dir=stage.scratch.harness)))
+        with closing(Warden(job.interrupt)) as warden, taking_turns(), suppress(queue.Empty):
             while not job.interrupt.is_set():
                 trial = waiting.get_nowait()
                 if job.begin(trial):
-                    job.end(trial, run_trial(stage, trial, warden))
+                    job.end(trial, run_trial(stage, trial, warden, logs))
     except BaseException:
         job.interrupt.set()
         raise

@@ -1,5 +1,6 @@
 """The `agent-eval` command. A subcommand's module is imported only when it is called, so `--help` is quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -42,6 +43,7 @@ def build_app() -> App:
 
 
 def main() -> int:
+    gc.set_threshold(50_000)  # most of what start-up and planning allocate lives until the end
     try:
         return int(build_app()() or 0)
     except CycloptsError:
@@ -59,3 +61,5 @@ def main() -> int:
     except OSError as error:
         print(f"error: {error}\nWhat had finished is saved; mend this and go on with --resume.", file=sys.stderr)
         return EXIT_INCOMPLETE
+    finally:
+        gc.freeze()  # spares the interpreter a last collection

@@ -47,13 +47,12 @@ class Stage:
         return {**os.environ, "EVAL_RUN_HEADER": f"x-eval-run-id: {self.run.manifest.run_id}"}
 
 
-def run_trial(stage: Stage, trial: Trial, warden: Warden) -> TrialResult:
+def run_trial(stage: Stage, trial: Trial, warden: Warden, logs: Logs) -> TrialResult:
+    """`logs` is left empty, for the caller's next trial."""
     workspace = stage.scratch.workspace(trial.case.id, trial.ordinal)
-    logs = Logs(stage.scratch.harness / f"logs-{trial.case.id}-{trial.ordinal}")
     evidence = EvidenceWriter(stage.run.case_folder(trial.id), stage.plan.suite.panel.judging.view, stage.redactor)
     result = TrialResult(outcome=Outcome.UNMEASURED, started_at=now())
     try:
-        os.mkdir(logs.folder)
         snapshot = _set_up(stage, trial, workspace, evidence)
         result = result.changed(**vars(_invoke(stage, trial, workspace, logs, warden)))
         evidence.store_logs(logs)
@@ -65,7 +64,7 @@ def run_trial(stage: Stage, trial: Trial, warden: Warden) -> TrialResult:
         result = result.changed(outcome=Outcome.UNMEASURED, error=f"its files could not be copied: {error}")
     is_kept = _keeps_workspace(stage.plan.options.cleanup_policy, result)
     result = evidence.finish(result.changed(workspace_path=str(workspace)) if is_kept else result)
-    trees.remove(logs.folder)
+    trees.empty(logs.folder)
     if not is_kept:
         trees.remove(workspace)
     return result

@@ -3,9 +3,11 @@
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from agent_eval_core.processes.channel import Channel
+from agent_eval_core.turns import out_of_turn
 
 
 class Helper(Channel):
@@ -23,6 +25,9 @@ class Helper(Channel):
                 start_new_session=True,
             )
         super().__init__(ours)
+
+    def has_message(self, timeout: float) -> bool:
+        return super().has_message(0) or out_of_turn(partial(super().has_message, timeout))
 
     def close(self) -> None:
         self.connection.close()

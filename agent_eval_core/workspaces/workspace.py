@@ -3,10 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterable, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import pygit2
-from pygit2.enums import RepositoryOpenFlag
+from pygit2.enums import FileMode, RepositoryOpenFlag
 
 from agent_eval_core.workspaces.project_files import ProjectFiles
 
@@ -33,22 +33,24 @@ def create_workspace(
     for place, content in written.items():
         _write(f"{path}/{place}", content)
     for output in outputs:
-        folder = os.path.dirname(output) if PurePosixPath(output).suffix else output
+        folder = os.path.dirname(output) if os.path.splitext(output)[1] else output
         if not os.path.lexists(f"{path}/{folder}"):
             os.makedirs(f"{path}/{folder}")
-    _commit(f"{path}/.git", [*copied, *written], untracked=[*project.files, *project.links])
+    _commit(f"{path}/.git", copied, written, untracked=[*project.files, *project.links])
 
 
-def _commit(git_dir: str, tracked: list[str], untracked: list[str]) -> None:
+def _commit(git_dir: str, copied: Iterable[str], written: Mapping[str, bytes], untracked: list[str]) -> None:
     # The smallest valid repository: `init_repository` alone would cost more than all else in a quick trial.
     for folder in ("", "/objects", "/refs"):
         os.mkdir(git_dir + folder)
     _write(f"{git_dir}/HEAD", f"ref: {_BRANCH}\n".encode())
     repository = pygit2.Repository(git_dir, RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.NO_DOTGIT)
     index = repository.index
-    for place in tracked:
+    for place in copied:
         if ".git" not in place.split("/"):
             index.add(place)
+    for place, content in written.items():
+        index.add(pygit2.IndexEntry(place, repository.create_blob(content), FileMode.BLOB))
     index.write()
     commit = repository.create_commit(None, _AUTHOR, _AUTHOR, "Start\n", index.write_tree(), [])
     repository.free()

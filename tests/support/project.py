@@ -115,17 +115,17 @@ class Project:
         """The case of each call of the agent so far."""
         return self._calls.read_text().split() if self._calls.exists() else []
 
-    def start(self, *arguments, **popen):
+    def start(self, *arguments, command=(COMMAND,), **popen):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"cwd": self.root, "env": self.env, "text": True, **streams, **popen}
-        return subprocess.Popen([COMMAND, *map(str, arguments)], **options)
+        return subprocess.Popen([*command, *map(str, arguments)], **options)
 
     def wait(self, process):
         try:
             stdout, stderr = process.communicate(timeout=240)
         finally:
             process.kill()
-        manifests = self.root.glob("eval/runs/*/*/run_manifest.json")
+        manifests = self.root.glob("eval/runs/*/[!.]*/run_manifest.json")
         newest = max(manifests, key=lambda path: path.parent.stat().st_mtime_ns, default=None)
         return Run(process.returncode, stdout or "", stderr or "", newest and newest.parent)
 
