@@ -1,12 +1,13 @@
 """What is being compared. A plain run has one condition; each cell of a `matrix` is another."""
 
 import itertools
-from collections.abc import Mapping
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
-
-import yaml
 
 from agent_eval_core.agents.base import Agent, AgentSetup
 from agent_eval_core.agents.registry import create_agent
@@ -15,12 +16,14 @@ from agent_eval_core.config.dataset import Case
 from agent_eval_core.config.fields import Env
 from agent_eval_core.config.schema import SharedFile
 from agent_eval_core.config.suite import Suite
-from agent_eval_core.errors import Problems, UsageError
+from agent_eval_core.errors import Problem, Problems, UsageError, near_miss, reading_files
 from agent_eval_core.hashing import hash_file, hash_value
 from agent_eval_core.options import RunOptions
 from agent_eval_core.store.location import runs_base, slug
 from agent_eval_core.workspaces.project_files import ProjectFiles, usual_entries
 
+MAX_CONDITIONS = 1_000
+_LONGEST_LABEL = 60
 _T = TypeVar("_T")
 _OPTION_FACTORS = {
     "model": "model",
@@ -62,7 +65,8 @@ class Condition:
         """The input file as the agent gets it, by name."""
         given = self.input_of(case)
         if given is not case.input:
-            return {"input.yaml": yaml.safe_dump(documents.plain(given), sort_keys=False, encoding="utf-8")}
+            name = case.input_name or "input.yaml"
+            return {name: documents.dump(given, name)}
         return {case.input_name: case.input_content} if case.input_name else {}
 
 
@@ -72,13 +76,44 @@ def build_conditions(suite: Suite, options: RunOptions, problems: Problems) -> l
     factors = {
         name: levels for name, levels in factors.items() if not getattr(options, _OPTION_FACTORS.get(name, ""), None)
     }
+    if math.prod(map(len, factors.values())) > MAX_CONDITIONS:
+        problems.error("matrix.factors", f"they make more than the limit of {MAX_CONDITIONS:,} conditions")
+        return []
+    problems.extend(_check_factors(suite, factors))
     conditions = []
     for cell in itertools.product(*factors.values()):
-        with problems.collect():
+        with problems.collect(), reading_files():
             conditions.append(_build_condition(suite, options, dict(zip(factors, cell, strict=True)), problems))
-    if len({condition.name for condition in conditions}) < len(conditions):
-        problems.error("matrix.factors", "two levels would get the same folder name")
     return conditions
+
+
+def _check_factors(suite: Suite, factors: Mapping[str, list[str]]) -> Iterator[Problem]:
+    fields = {str(name) for case in suite.cases for name in case.fields}
+    calls: list[execution.Execution | execution.Step] = [suite.config.execution, *suite.config.execution.steps]
+    used = " ".join([str(suite.config.runner.command), *(call.prompt or call.arguments for call in calls)])
+    for name, levels in factors.items():
+        key = f"matrix.factors.{name}"
+        # Folder names ignore case on macOS.
+        for label, count in Counter(_label(name, level).lower() for level in levels).items():
+            if count > 1:
+                yield Problem(f"two levels would get the same folder name, {label!r}", key)
+        if name in _OPTION_FACTORS:
+            continue
+        for case in suite.cases:
+            if not isinstance(case.input, dict):
+                yield Problem("cannot be set in an input that is a list", key, case=case.id)
+        if suite.cases and name not in fields and not re.search(rf"(\{{|input\W+){re.escape(name)}\b", used):
+            likely = near_miss(name, [*_OPTION_FACTORS, *fields])
+            ending = f"; did you mean {likely!r}?" if likely else ", so only an agent that reads its input file sees it"
+            yield Problem(f"is not a field of any case or template{ending}", key, is_warning=not likely)
+
+
+def _label(factor: str, level: str) -> str:
+    """A level can be a whole prompt, or in a script that folder names leave out."""
+    label = slug(f"{factor}-{level}")
+    if len(label) > _LONGEST_LABEL or not level.isascii():
+        return f"{label[:_LONGEST_LABEL].rstrip('-')}-{hash_value(level)[:8]}"
+    return label
 
 
 def _build_condition(suite: Suite, options: RunOptions, levels: dict[str, str], problems: Problems) -> Condition:
@@ -99,7 +134,7 @@ def _build_condition(suite: Suite, options: RunOptions, levels: dict[str, str], 
     config = suite.config
     shared = config.model_dump(include={"hooks", "inputs", "traces", "permissions"})
     return Condition(
-        name="__".join(slug(f"{name}-{level}") for name, level in levels.items()) or None,
+        name="__".join(_label(name, level) for name, level in levels.items()) or None,
         levels=levels,
         steps=steps,
         project_files=files,

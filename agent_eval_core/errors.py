@@ -69,6 +69,16 @@ class Problems:
             raise UsageError(*self._found)
 
 
+@contextmanager
+def reading_files() -> Iterator[None]:
+    """Before a run starts, a file that cannot be read is a mistake in the input like any other."""
+    try:
+        yield
+    except OSError as error:
+        file = Path(error.filename) if error.filename else None
+        raise UsageError(Problem(f"cannot be read: {error.strerror}", file=file)) from None
+
+
 def near_miss(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is probably a typo of."""
     by_folded = {candidate.lower(): candidate for candidate in known}

@@ -1,6 +1,8 @@
 """Case x condition x repetition: every trial is planned, checked and hashed before any runs."""
 
 import itertools
+import math
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +10,7 @@ from dataclasses import dataclass
 from agent_eval_core.conditions import Condition, Step, build_conditions
 from agent_eval_core.config import templates
 from agent_eval_core.config.dataset import Case
+from agent_eval_core.config.fields import MAX_NAME_BYTES, one_segment
 from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problems, UsageError
 from agent_eval_core.hashing import hash_value
@@ -44,7 +47,7 @@ class Plan:
 
     @property
     def parallelism(self) -> int:
-        return self.options.parallelism or self.suite.config.execution.parallelism
+        return max(1, self.options.parallelism or self.suite.config.execution.parallelism)
 
 
 def make_plan(suite: Suite, options: RunOptions, problems: Problems) -> Plan:
@@ -55,15 +58,14 @@ def make_plan(suite: Suite, options: RunOptions, problems: Problems) -> Plan:
             _check_step(step, condition, suite.cases, problems)
     repetitions = options.trials or (suite.config.matrix.replications if suite.config.matrix else 1)
     if len(suite.cases) * len(conditions) * repetitions > MAX_TRIALS:
-        raise UsageError(f"the plan has more than the limit of {MAX_TRIALS:,} trials")
+        problems.error(None, f"the plan has more than the limit of {MAX_TRIALS:,} trials")
+        problems.raise_errors()
     trials = [
         _trial(case, condition, repetition, repetitions, ordinal)
         for case in suite.cases
         for ordinal, (repetition, condition) in enumerate(itertools.product(range(1, repetitions + 1), conditions), 1)
     ]
-    for trial_id, count in Counter(trial.id for trial in trials).items():
-        if count > 1:
-            problems.error("dataset.path", f"two trials would share the folder name {trial_id!r}")
+    _check_names(trials, problems)
     return Plan(suite=suite, options=options, conditions=conditions, repetitions=repetitions, trials=trials)
 
 
@@ -81,11 +83,27 @@ def _trial(case: Case, condition: Condition, repetition: int, repetitions: int, 
     return Trial(planned=planned, case=case, condition=condition, ordinal=ordinal)
 
 
+def _check_names(trials: Sequence[Trial], problems: Problems) -> None:
+    # Levels that collide are reported with their factor, and not again for each case.
+    places = {(trial.id, trial.case.id, trial.condition.name) for trial in trials}
+    counts = Counter(trial_id for trial_id, _, _ in places)
+    for trial in trials:
+        if counts[trial.id] > 1:
+            problems.error("dataset.path", f"two trials would share the folder name {trial.id!r}")
+        if len(os.fsencode(trial.id)) > MAX_NAME_BYTES:
+            message = f"the name of a trial's folder would be over the limit of {MAX_NAME_BYTES} bytes"
+            problems.error("dataset.path", message, trial.case.id)
+
+
 def _check_options(options: RunOptions, problems: Problems) -> None:
     for name, least in (("trials", 1), ("parallelism", 1), ("samples", 1), ("timeout", 0), ("max_budget", 0)):
         value = getattr(options, name)
-        if value is not None and not value >= least:
-            problems.error(None, f"--{name.replace('_', '-')} must be at least {least}")
+        if value is not None and not least <= value < math.inf:
+            problems.error(None, f"--{name.replace('_', '-')} must be a number of at least {least}")
+    try:
+        one_segment(options.skill or "")
+    except ValueError as error:
+        problems.error(None, f"--skill: {error}")
     if options.force and not options.clean:
         problems.error(None, "--force only goes with --clean")
     if options.resume and options.clean:
@@ -100,6 +118,8 @@ def _check_step(step: Step, condition: Condition, cases: Sequence[Case], problem
     fields = {case: given if isinstance(given, dict) else {} for case, given in inputs.items()}
     with problems.collect(setup.key):
         problems.extend(agent.check(fields))
+    for doubt in templates.doubts(step.template, {str(name) for given in fields.values() for name in given}):
+        problems.warn(step.template_key, doubt)
     for case, given in inputs.items():
         with problems.collect(step.template_key, case):
             text = templates.render(step.template, given)

@@ -11,10 +11,11 @@ from agent_eval_core import trees
 from agent_eval_core.config import documents
 from agent_eval_core.config.case_files import ANNOTATION_FILES, INPUT_FILES, files_named_by, is_reference
 from agent_eval_core.config.load import ConfigFile
-from agent_eval_core.errors import Problem, Problems, UsageError, did_you_mean, near_miss
+from agent_eval_core.errors import Problem, Problems, UsageError, did_you_mean, near_miss, reading_files
 from agent_eval_core.hashing import hash_bytes, hash_file, hash_value
 
 _NOT_CASES = {"__pycache__", "__MACOSX"}
+_LITTER = ".DS_Store"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,8 +68,11 @@ def load_cases(file: ConfigFile, dataset: Path, wanted: Sequence[str], problems:
         problems.error("dataset.workspace.files", f"{private[0]} holds the answers, and is never given to the agent")
     cases = []
     for name in filter(chosen.__contains__, known):
-        with problems.collect(case=name):
+        with problems.collect(case=name), reading_files():
             cases.append(_load_case(dataset / name, dataset, listed))
+    for entry in listed if known else ():
+        if not any(trees.is_direct(dataset / name, entry) for name in known):
+            problems.warn("dataset.workspace.files", f"no case has {entry!r} (symlinks are left out)")
     return cases
 
 
@@ -88,15 +92,19 @@ def _load_case(folder: Path, dataset: Path, listed: Sequence[str]) -> Case:
             )
     if annotations_name:
         with problems.collect():
-            annotations = _expect(dict, documents.load(folder / annotations_name), folder / annotations_name)
+            annotations = _expect(
+                dict, documents.load(folder / annotations_name, as_written=True), folder / annotations_name
+            )
     problems.extend(_misnamed(folder, names, [*listed, input_name, annotations_name]))
     problems.raise_errors()
 
     judged_with = [folder / annotations_name] if annotations_name else []
     judged_with += files_named_by(annotations, folder, dataset).values()
-    private = [*judged_with, *(folder / name for name in names if is_reference(name))]
+    private = [*judged_with, *(folder / name for name in names if is_reference(name) or name in ANNOTATION_FILES)]
     files = dict(_workspace_files(folder, [*listed, "answers.yaml"] if "answers.yaml" in names else listed, private))
-    files.pop(input_name or "", None)
+    files = {
+        place: source for place, source in files.items() if place != input_name and os.path.basename(place) != _LITTER
+    }
     given = {*files, input_name, *listed}
     return Case(
         id=folder.name,
@@ -104,10 +112,10 @@ def _load_case(folder: Path, dataset: Path, listed: Sequence[str]) -> Case:
         input_name=input_name,
         input_content=content,
         input=parsed,
-        annotations=annotations,
+        annotations=documents.plain(annotations),
         workspace_files=files,
         judged_with=tuple(judged_with),
-        answer_key=tuple(path for path in private if str(path).removeprefix(f"{folder}/") not in given),
+        answer_key=tuple(path for path in dict.fromkeys(private) if str(path).removeprefix(f"{folder}/") not in given),
         input_hash=hash_value([hash_bytes(content), {name: hash_file(source) for name, source in files.items()}]),
         answers_hash=hash_value([repr(annotations), *map(hash_file, judged_with[1:])]),
     )
@@ -126,10 +134,10 @@ def _misnamed(folder: Path, names: list[str], in_use: list[str | None]) -> Itera
             for name in names:
                 if (
                     name not in in_use
-                    and name.lower().endswith((".yaml", ".yml", ".txt"))
-                    and near_miss(name, expected[:1])
+                    and name.lower().endswith((".yaml", ".yml", ".json", ".txt"))
+                    and (likely := near_miss(name, expected))
                 ):
-                    yield Problem(f"is not read under this name; did you mean {expected[0]!r}?", file=folder / name)
+                    yield Problem(f"is not read under this name; did you mean {likely!r}?", file=folder / name)
 
 
 def _workspace_files(folder: Path, listed: Sequence[str], private: list[Path]) -> Iterator[tuple[str, str]]:

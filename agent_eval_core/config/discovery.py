@@ -3,21 +3,24 @@
 from pathlib import Path
 
 from agent_eval_core.config import documents
+from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.errors import Problem, Problems, UsageError, short_path
+
+NOT_A_CONFIG = "must be a mapping of keys such as dataset and judges"
 
 
 def discover(project_root: Path, problems: Problems) -> Path:
     folder = project_root / "eval"
     candidates = {*folder.glob("*/eval.yaml"), *folder.glob("*.yaml"), *project_root.glob("eval.yaml")}
     found, unusable = [], []
-    for path in sorted(candidates):
+    for path in sorted(path for path in candidates if not path.name.startswith((".", "tool_handlers."))):
         try:
             data = documents.load(path, as_written=True)
         except UsageError as error:
             unusable += error.problems
             continue
-        if not isinstance(data, dict):
-            unusable.append(Problem("is not a mapping", file=path))
+        if not isinstance(data, dict) or not data.keys() & EvalConfig.model_fields.keys():
+            unusable.append(Problem(NOT_A_CONFIG, file=path))
         elif "extends" not in data:
             found.append(path)
     if len(found) > 1:

@@ -1,18 +1,16 @@
 """Reads the YAML and JSON files that users write."""
 
 import json
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
 import yaml
 
-from agent_eval_core.errors import Problem, UsageError
+from agent_eval_core.config import limits, yaml_errors
+from agent_eval_core.errors import Problem, UsageError, reading_files
 
-MAX_BYTES = 32 * 2**20
-MAX_DEPTH = 100
-MAX_VALUES = 2_000_000
-"""Counted with aliases expanded."""
+_TAG = "tag:yaml.org,2002:"
 
 
 class _AsWritten:
@@ -46,18 +44,45 @@ class ReplacingList(list[Any]):
 
 
 class _Loader(yaml.CSafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self._checked: set[yaml.Node] = set()
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        # Only the first visit sees the keys as typed: merging puts the overridden ones into the node.
+        if node not in self._checked:
+            self._checked.add(node)
+            self._check_keys([key for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"])
+        super().flatten_mapping(node)
+
+    def _check_keys(self, keys: list[yaml.ScalarNode]) -> None:
         seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(None, None, f"the key {key.value!r} appears twice", key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
+        for key in keys:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(None, None, f"the key {key.value!r} appears twice", key.start_mark)
+            seen.add(key.value)
+            if key.tag == f"{_TAG}bool" and key.value.lower() not in ("true", "false"):
+                key.tag = f"{_TAG}str"  # `on:` and `no:` are names
 
 
 class _AsWrittenLoader(_Loader):
     pass
+
+
+class _Dumper(yaml.CSafeDumper):
+    pass
+
+
+def _as_text(loader: _Loader, node: Any) -> Any:
+    return loader.construct_scalar(node)
+
+
+def _as_replacing(loader: _Loader, node: Any) -> ReplacingList:
+    return ReplacingList(loader.construct_sequence(node, deep=True))
+
+
+def _represent_as_written(dumper: _Dumper, number: _AsWritten) -> yaml.ScalarNode:
+    return dumper.represent_scalar(_TAG + type(number.value).__name__, number.text)
 
 
 def _keeping_text(construct: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -70,10 +95,15 @@ def _keeping_text(construct: Callable[[Any, Any], Any]) -> Callable[[Any, Any], 
     return construct_as_written
 
 
-for _tag in (f"tag:yaml.org,2002:{kind}" for kind in ("bool", "int", "float")):
+# YAML 1.1 gives a bare `=` and `<<` types that no loader can build.
+_Loader.add_constructor(f"{_TAG}value", _as_text)
+_Loader.add_constructor(f"{_TAG}merge", _as_text)
+for _tag in (_TAG + kind for kind in ("bool", "int", "float")):
     _AsWrittenLoader.add_constructor(_tag, _keeping_text(_Loader.yaml_constructors[_tag]))
-_AsWrittenLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: loader.construct_scalar(node))
-_AsWrittenLoader.add_constructor("!replace", lambda loader, node: ReplacingList(loader.construct_sequence(node, True)))  # type: ignore[arg-type]
+_AsWrittenLoader.add_constructor(f"{_TAG}timestamp", _as_text)
+_AsWrittenLoader.add_constructor("!replace", _as_replacing)
+_Dumper.add_representer(_WrittenInt, _represent_as_written)
+_Dumper.add_representer(_WrittenFloat, _represent_as_written)
 
 
 def plain(value: Any) -> Any:
@@ -86,19 +116,16 @@ def plain(value: Any) -> Any:
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UsageError(Problem(f"is larger than the limit of {MAX_BYTES >> 20} MB", file=path))
+    with reading_files():
+        if path.stat().st_size > limits.MAX_BYTES:
+            raise UsageError(Problem(f"is larger than the limit of {limits.MAX_BYTES >> 20} MB", file=path))
         return path.read_bytes()
-    except OSError as error:
-        raise UsageError(Problem(f"cannot be read: {error.strerror}", file=path)) from None
 
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(Problem(f"cannot be read: {error.strerror}", file=path)) from None
+        with reading_files():
+            return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise UsageError(Problem(f"byte {error.start} is not UTF-8; save the file as UTF-8", file=path)) from None
 
@@ -107,16 +134,22 @@ def parse(content: bytes, path: Path, *, as_written: bool = False) -> Any:
     """Parses JSON or YAML, by the file's name. `as_written` is for values that may end up in text."""
     try:
         if path.suffix == ".json":
-            parse_float = (lambda text: _WrittenFloat(float(text), text)) if as_written else None
-            return json.loads(content, parse_float=parse_float)
-        _check_limits(content)
+            return _parse_json(content, as_written)
+        limits.check_yaml(content)
         return yaml.load(content, _AsWrittenLoader if as_written else _Loader)
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        reason = line + ", ".join(filter(None, (error.context, error.problem)))
+        reason = yaml_errors.describe(error, content)
+    except UnicodeDecodeError as error:
+        reason = f"byte {error.start} is not UTF-8; save the file as UTF-8"
+    except UnicodeEncodeError as error:
+        reason = f"{error.object[error.start]!a} is only half of a character"
+    except (LookupError, AttributeError):
+        reason = "a value does not fit its !! tag"
     except yaml.reader.ReaderError as error:
         reason = f"byte {error.position}: {error.reason}; save the file as UTF-8"
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        reason = limits.TOO_DEEP
+    except ValueError as error:
         reason = str(error)
     raise UsageError(Problem(f"cannot be parsed: {reason}", file=path))
 
@@ -125,22 +158,25 @@ def load(path: Path, *, as_written: bool = False) -> Any:
     return parse(read_bytes(path), path, as_written=as_written)
 
 
-def _check_limits(content: bytes) -> None:
-    """Measures the document before it is built: the C loader crashes on deep nesting, and aliases can multiply."""
-    if len(content) < MAX_DEPTH and b"*" not in content:
-        return
-    total = 0
-    anchored: dict[str | None, int] = {}
-    open_collections: list[tuple[str | None, int]] = []
-    for event in yaml.parse(content, yaml.CSafeLoader):
-        if isinstance(event, yaml.CollectionStartEvent):
-            open_collections.append((event.anchor, total))
-            anchored[event.anchor] = MAX_VALUES  # an alias inside its own anchor never ends
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = open_collections.pop()
-            anchored[anchor] = total - start
-        total += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if len(open_collections) > MAX_DEPTH:
-            raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
-        if total > MAX_VALUES:
-            raise ValueError(f"with its aliases expanded it has more than the limit of {MAX_VALUES:,} values")
+def dump(value: Any, name: str) -> bytes:
+    """JSON or YAML, by the file's name."""
+    if name.endswith(".json"):
+        return json.dumps(plain(value), ensure_ascii=False, indent=2).encode()
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, encoding="utf-8")
+
+
+def _parse_json(content: bytes, as_written: bool) -> Any:
+    parse_float = (lambda text: _WrittenFloat(float(text), text)) if as_written else None
+    value = json.loads(content, parse_float=parse_float, object_pairs_hook=_without_repeats)
+    limits.check_depth(value)
+    json.dumps(value, ensure_ascii=False).encode()  # JSON can spell half a surrogate pair, which no agent can be sent
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"the key {key!r} appears twice")
+        mapping[key] = value
+    return mapping

@@ -1,12 +1,25 @@
 """The field types and the base class that the config models share."""
 
+import os
 import re
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from agent_eval_core.config.documents import plain
+
+MAX_NAME_BYTES = 200
+"""Of a folder's name. File systems allow 255, and the harness adds prefixes."""
 
 
 class Block(BaseModel):
@@ -19,13 +32,22 @@ class Block(BaseModel):
     def _blank_means_default(cls, data: Any) -> Any:
         return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
 
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _boolean_is_no_number(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """`timeout: off` must not mean 0 seconds."""
+        value = validate(given)
+        if isinstance(value, int | float) and not isinstance(value, bool) and isinstance(plain(given), bool):
+            raise ValueError(f"must be a number, not {given}")
+        return value
+
 
 def _scalar_as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
-def _one_segment(name: str) -> str:
-    if name in {".", ".."} or re.search(r"[/\\\x00-\x1f]", name):
+def one_segment(name: str) -> str:
+    if name in {".", ".."} or re.search(r"[/\\\x00-\x1f]", name) or len(os.fsencode(name)) > MAX_NAME_BYTES:
         raise ValueError(f"{name!r} cannot be used as a folder name")
     return name
 
@@ -37,6 +59,13 @@ def _stays_inside(path: str) -> str:
     return str(parsed)
 
 
+def _fits_environment(env: dict[str, str | None]) -> dict[str, str | None]:
+    for name, value in env.items():
+        if not name or "=" in name or "\0" in f"{name}{value}":
+            raise ValueError(f"{name!r} cannot be set: a name holds no '=', and a value no NUL")
+    return env
+
+
 def _ascending(bounds: tuple[float, float]) -> tuple[float, float]:
     if bounds[0] >= bounds[1]:
         raise ValueError("must be [low, high] with low below high")
@@ -44,9 +73,9 @@ def _ascending(bounds: tuple[float, float]) -> tuple[float, float]:
 
 
 Text = Annotated[str, BeforeValidator(_scalar_as_text)]
-Segment = Annotated[Text, AfterValidator(_one_segment)]
+Segment = Annotated[Text, AfterValidator(one_segment)]
 InnerPath = Annotated[Text, Field(min_length=1), AfterValidator(_stays_inside)]
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Env = dict[Text, Text | None]
+Env = Annotated[dict[Text, Text | None], AfterValidator(_fits_environment)]
 Data = Annotated[dict[str, Any], BeforeValidator(plain)]

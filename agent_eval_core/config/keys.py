@@ -6,7 +6,10 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from agent_eval_core.config.fields import Block
 from agent_eval_core.config.judges import Threshold
+from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.errors import Problem, did_you_mean, near_miss
+
+_TOO_COMMON = ("type", "name", "description")
 
 
 def child_key(key: str, part: object, value: Any) -> str:
@@ -37,4 +40,14 @@ def unknown_keys(data: Any, annotation: Any, key: str = "") -> Iterator[Problem]
             elif near_miss(str(name), known) or annotation is Threshold:
                 yield Problem(f"unknown key{did_you_mean(str(name), known)}", place)
             else:
-                yield Problem("unknown key; it has no effect", place, is_warning=True)
+                yield Problem(f"unknown key; it has no effect{_where_it_belongs(str(name))}", place, is_warning=True)
+
+
+def _where_it_belongs(name: str) -> str:
+    """A key that is known elsewhere was probably indented wrongly."""
+    blocks: dict[str, type[Block]] = {"at the top level": EvalConfig, "under thresholds.<judge>": Threshold}
+    for key, field in EvalConfig.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Block):
+            blocks[f"under {key}"] = field.annotation
+    homes = [home for home, block in blocks.items() if name in block.model_fields]
+    return f" here, but is known {' and '.join(homes)}" if homes and name not in _TOO_COMMON else ""

@@ -1,5 +1,6 @@
 """Loads a config file, and resolves the names and paths that depend on where it lies."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from agent_eval_core.config import documents
-from agent_eval_core.config.discovery import discover
+from agent_eval_core.config.discovery import NOT_A_CONFIG, discover
+from agent_eval_core.config.lint import doubtful_values
 from agent_eval_core.config.schema import EvalConfig
+from agent_eval_core.config.spellings import respell
 from agent_eval_core.config.unsupported import unsupported_keys
 from agent_eval_core.config.validation import validate
 from agent_eval_core.errors import Problem, Problems, UsageError, short_path
@@ -44,9 +47,9 @@ class ConfigFile:
     def find(self, path: str, *, config_folder_first: bool = False) -> Path:
         """Real configs write paths from the project root or from their own folder, so both are tried."""
         bases = (self.folder, self.project_root) if config_folder_first else (self.project_root, self.folder)
-        candidates = list(dict.fromkeys(base / Path(path).expanduser() for base in bases))
+        candidates = list(dict.fromkeys(base / os.path.expanduser(path) for base in bases))
         for candidate in candidates:
-            if candidate.exists():
+            if os.path.exists(candidate):
                 return candidate.resolve()
         raise UsageError(f"{path!r} was not found (looked for {' and '.join(map(short_path, candidates))})")
 
@@ -70,16 +73,16 @@ class ConfigFile:
 def load_config(path: Path | None, problems: Problems, project_root: Path | None = None) -> ConfigFile:
     root = (project_root or Path.cwd()).resolve()
     path = path or discover(root, problems)
-    path = (path / "eval.yaml" if path.is_dir() else path).resolve()
+    path = Path(os.path.realpath(path / "eval.yaml" if os.path.isdir(path) else path))
     data = documents.load(path, as_written=True)
     if not isinstance(data, dict):
-        raise UsageError(Problem("must be a mapping of keys such as dataset and judges", file=path))
+        raise UsageError(Problem(NOT_A_CONFIG, file=path))
     return config_from(data, (path,), root, problems)
 
 
 def config_from(data: dict[str, Any], chain: tuple[Path, ...], project_root: Path, problems: Problems) -> ConfigFile:
     problems.file = chain[-1]
-    # `mlflow:` with nothing under it still turns tracking on.
-    config = validate({**data, "mlflow": data["mlflow"] or {}} if data.get("mlflow", {}) is None else data, problems)
+    config = validate(respell(data, problems), problems)
+    problems.extend(doubtful_values(config))
     problems.extend(unsupported_keys(config))
     return ConfigFile(config=config, data=data, chain=chain, project_root=project_root)

@@ -7,7 +7,7 @@ from pathlib import Path
 from agent_eval_core.config.dataset import Case, case_ids, find_dataset, load_cases
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.config.schema import EvalConfig
-from agent_eval_core.errors import Problems
+from agent_eval_core.errors import Problems, reading_files
 from agent_eval_core.judges.panel import Panel, load_panel
 from agent_eval_core.options import RunOptions
 from agent_eval_core.store.layout import RESERVED_IN_CASE
@@ -29,7 +29,7 @@ class Suite:
 
 def load_suite(file: ConfigFile, options: RunOptions, problems: Problems) -> Suite:
     dataset, cases, total = file.folder, [], 0
-    with problems.collect("dataset.path"):
+    with problems.collect("dataset.path"), reading_files():
         dataset = find_dataset(file)
         cases = load_cases(file, dataset, [name.rstrip("/") for name in options.cases or ()], problems)
         total = len(case_ids(dataset))

@@ -1,13 +1,16 @@
 """The one renderer for arguments and prompts: Jinja if the text has its marks, else `{field}` and `{field?}`."""
 
+import inspect
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 import jinja2
 
-from agent_eval_core.errors import UsageError, did_you_mean
+from agent_eval_core.config.documents import plain
+from agent_eval_core.errors import UsageError, did_you_mean, near_miss
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)(\??)\}")
 
@@ -31,6 +34,16 @@ def render(template: str, case_input: Any, steps: Mapping[str, Any] | None = Non
     return _render_braces(template, case_input if isinstance(case_input, dict) else {}).strip()
 
 
+def doubts(template: str, fields: Collection[str]) -> Iterator[str]:
+    """Placeholders that render without an error but are probably mistakes, given the fields of all the cases."""
+    for match in PLACEHOLDER.finditer(template):
+        if is_jinja(template):
+            if match[1] in fields and not template.endswith(("{", "$"), 0, match.start()):
+                yield f"{match[0]} stays as written in a Jinja template; write {{{{ input.{match[1]} }}}}"
+        elif match[2] and match[1] not in fields and (likely := near_miss(match[1], fields)):
+            yield f"{match[0]} is empty in every case; did you mean {likely!r}?"
+
+
 def _render_braces(template: str, fields: Mapping[Any, Any]) -> str:
     texts = {str(name): "" if value is None else str(value).strip() for name, value in fields.items()}
     missing = [name for name, optional in PLACEHOLDER.findall(template) if not optional and not texts.get(name)]
@@ -47,10 +60,15 @@ def _describe_missing(name: str, texts: Mapping[str, str]) -> str:
 
 @cache
 def _compile(template: str) -> jinja2.Template:
-    environment = KeysFirstEnvironment(
-        undefined=jinja2.StrictUndefined, finalize=lambda value: "" if value is None else value
-    )
+    environment = KeysFirstEnvironment(undefined=jinja2.StrictUndefined, finalize=_printed)
+    environment.policies["json.dumps_function"] = lambda value, **options: json.dumps(plain(value), **options)
     return environment.from_string(template)
+
+
+def _printed(value: Any) -> Any:
+    if inspect.isbuiltin(value):  # `input.items` in a case that has no such field
+        raise jinja2.UndefinedError(f"'dict object' has no attribute {value.__name__!r}")
+    return "" if value is None else value
 
 
 def _render_jinja(template: str, variables: Mapping[str, Any]) -> str:

@@ -15,6 +15,7 @@ def validate(data: dict[str, Any], problems: Problems) -> EvalConfig:
     """Each faulty entry is reported and left out, so that later checks can still find their own problems."""
     problems.extend(unknown_keys(data, EvalConfig))
     data = copy.deepcopy(data)
+    reported: list[str] = []
     while True:
         try:
             return EvalConfig.model_validate(data)
@@ -22,8 +23,8 @@ def validate(data: dict[str, Any], problems: Problems) -> EvalConfig:
             faults = [(_locate(data, detail), detail) for detail in error.errors()]
         # Of a union's errors, the deepest is about the alternative that the user meant.
         faults.sort(key=lambda fault: -len(fault[0][0]))
-        reported: list[str] = []
         for (key, _, _), detail in faults:
+            # A block whose entry was at fault, now or in an earlier round, has nothing of its own to add.
             if not any(other.startswith((f"{key}.", f"{key}[")) for other in reported):
                 problems.error(key, _describe(detail))
                 reported.append(key)
@@ -50,5 +51,8 @@ def _describe(detail: ErrorDetails) -> str:
         return f"needs {detail['loc'][-1]!r}" if isinstance(detail["loc"][-1], str) else "has too few values"
     if detail["type"] == "value_error":
         return detail["msg"].removeprefix("Value error, ")
+    given = detail["input"]
+    if detail["type"] == "string_type" and isinstance(given, dict) and list(given.values()) == [None]:
+        return f'must be text; put it in quotes, as in "{{{next(iter(given))}}}"'
     expected = "must be a mapping" if detail["type"] in ("model_type", "dict_type") else detail["msg"]
-    return f"{expected.replace('Input should be', 'must be')}, not {repr(detail['input'])[:60]}"
+    return f"{expected.replace('Input should be', 'must be')}, not {repr(given)[:60]}"
