@@ -24,7 +24,8 @@ class CommandLine:
     def placeholders(self) -> dict[str, bool]:
         """Whether each is optional. `${name}` is taken for a variable of some shell."""
         matches = (match for word in self.words for match in PLACEHOLDER.finditer(word))
-        return {match[1]: bool(match[2]) for match in matches if not match.string.endswith("$", 0, match.start())}
+        used = [match for match in matches if not match.string.endswith("$", 0, match.start())]
+        return {match[1]: True for match in used} | {match[1]: False for match in used if not match[2]}
 
     def fill(self, values: Mapping[str, str]) -> list[str]:
         return [self._fill_word(index, word, values) for index, word in enumerate(self.words)]

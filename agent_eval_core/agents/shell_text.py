@@ -11,9 +11,11 @@ SHELLS = r"(?:ba|da|z|k|a)?sh"
 INTERPRETERS = r"python[\d.]*|node|perl|ruby"
 _HARMLESS = re.compile(r"[\w@%+=:,./-]+")
 _TOKEN = re.compile(
-    r"""\$\{\w+\}|\{(?P<name>[\w-]+)\??\}|<<<|<<-?\s*(?P<quote>['"\\]?)(?P<end>\w+)['"]?|\$\(\(|\$\(|\\.|.""", re.DOTALL
+    r"""\$\{\w+\}|\{(?P<name>[\w-]+)\??\}|<<<|<<-?\s*(?P<quote>['"\\]?)(?P<end>\w+)['"]?|\$?\(\(|\$\(|\\.|.""",
+    re.DOTALL,
 )
 _READS_CODE = re.compile(rf"(?<![\w.-])(eval\s|(?:{SHELLS}|{INTERPRETERS})\s+(?:-\w+\s+)*-[a-z]*[ce]\s)")
+_READS_STDIN = re.compile(rf"(?<![\w.-])(?:{SHELLS}|{INTERPRETERS})(?:\s+-\w*)*(?:\s+-s?\s.*)?\s*<<")
 _REFERENCE = {"'": "'\"${%s}\"'", '"': "${%s}", "heredoc": "${%s}"}
 _CLOSER = {"$(": ")", "(": ")", "$((": ")", "`": "`", '"': '"', "'": "'", "#": "\n"}
 
@@ -34,11 +36,13 @@ def fill_script(script: str, values: Mapping[str, str]) -> str:
         name = token["name"]
         if name not in values:
             filled.append(scanner.read(token))
-        elif is_harmless(values[name]) or scanner.context == "#":
-            filled.append(token[0] if scanner.context == "#" else values[name])
-            scanner.command += "_"
+        elif scanner.context == "#":
+            filled.append(token[0])
         elif scanner.is_in_code():
-            raise refuse_as_code(name)
+            if values[name] and not is_harmless(values[name]):
+                raise refuse_as_code(name)
+            filled.append(values[name])
+            scanner.command += "_"
         else:
             variable = f"agent_eval_{list(values).index(name)}"
             assignments[variable] = f"{variable}={shlex.quote(values[name])}; "
@@ -55,14 +59,14 @@ class _Scanner:
     command: str = ""
     line: str = ""
     heredocs: list[tuple[str, bool]] = field(default_factory=list)
-    """The end mark of each one announced, and whether its body is literal."""
+    """The end mark of each one announced, and whether its body is literal or code, where no variable can stand."""
 
     @property
     def context(self) -> str:
         return self.open[-1] if self.open else ""
 
     def is_in_code(self) -> bool:
-        if self.context in ("literal heredoc", "$(("):
+        if self.context == "literal heredoc" or "$((" in self.open or _READS_STDIN.search(self.command):
             return True
         reader = _READS_CODE.search(self.command)
         if not reader:
@@ -100,10 +104,12 @@ class _Scanner:
 
     def _read_unquoted(self, token: re.Match[str]) -> None:
         text = token[0]
-        if text in ("'", '"', "(") or (text == "#" and self.command[-2:-1].strip() == ""):
+        if text == "((":
+            self.open += ["(", "$(("]
+        elif text in ("'", '"', "(") or (text == "#" and self.command[-2:-1].strip() == ""):
             self.open.append(text)
         elif token["end"] and self.context != "$((":
-            self.heredocs.append((token["end"], bool(token["quote"])))
+            self.heredocs.append((token["end"], bool(token["quote"] or _READS_STDIN.search(self.command))))
         elif text == "\n":
             self._end_line()
         elif text in (";", "|", "&"):
