@@ -21,9 +21,9 @@ def sync_run(connection: Connection, results: Results) -> str:
     tags = {**(results.manifest.mlflow.tags if results.manifest.mlflow else {}), "verdict": results.gate.verdict}
     client.log_batch(
         run_id,
-        metrics=[Metric(_key(name), value, now, 0) for name, value in _metrics(results).items()],  # type: ignore[no-untyped-call]
-        params=[Param(name, value) for name, value in _params(results).items()],  # type: ignore[no-untyped-call]
-        tags=[RunTag(_key(name), value) for name, value in tags.items()],  # type: ignore[no-untyped-call]
+        metrics=[Metric(_key(name), value, now, 0) for name, value in _metrics(results).items()],
+        params=[Param(name, value) for name, value in _params(results).items()],
+        tags=[RunTag(_key(name), value) for name, value in tags.items()],
         synchronous=True,
     )
     for name in (layout.HTML_REPORT, layout.SUMMARY):

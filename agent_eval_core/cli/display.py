@@ -11,10 +11,11 @@ from types import FrameType
 
 from rich.text import Text
 
-from agent_eval_core.cli.output import STYLES, console, one_line, print_problems
+from agent_eval_core.cli.output import STYLES, console, print_problems
 from agent_eval_core.errors import Problem, short_path
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.records import Row
+from agent_eval_core.reports.text import one_line
 from agent_eval_core.reports.view import MARKS, duration, plural, trial_view
 from agent_eval_core.store.manifest import Judging
 

@@ -11,7 +11,6 @@ from rich.console import Console
 from rich.text import Text
 
 from agent_eval_core.errors import Problem
-from agent_eval_core.reports.text import one_line as one_line
 from agent_eval_core.reports.text import printable
 
 STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "quiet": "dim"}

@@ -78,8 +78,11 @@ def _conclude(finished: Finished, shown: PlainDisplay, resume: str | None, *, as
             {"run_dir": short_path(results.path), "exit_code": exit_code, "links": dict(links), **summary(results)}
         )
     else:
-        is_unfinished = resume and not all(row.is_settled for row in results.rows)
-        terminal.print_run(results, [*links, *([("Finish", resume)] if resume and is_unfinished else [])])
+        has_work_left = not all(row.is_settled for row in results.rows)
+        is_unfinished = shown.signal or results.gate.verdict == "incomplete" or results.counts.unmeasured
+        terminal.print_run(
+            results, [*links, *([("Finish", resume)] if resume and is_unfinished and has_work_left else [])]
+        )
     print_problems(Problem(tracked.error) for tracked in finished.tracking if tracked.error)
     if shown.signal:
         print("Interrupted. What had finished is saved.", file=sys.stderr)

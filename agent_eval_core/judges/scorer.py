@@ -14,6 +14,7 @@ from agent_eval_core.judges.panel import Panel
 from agent_eval_core.judges.workers import Interrupted, Workers
 from agent_eval_core.records import Row, Verdict
 from agent_eval_core.redaction import Redactor
+from agent_eval_core.turns import taking_turns
 
 LONGEST_RATIONALE = 20_000
 
@@ -57,10 +58,11 @@ class Scorer:
 
     def _judge(self, run: Path, row: Row, names: list[str], done: Callable[[Row], None]) -> None:
         verdicts = dict(row.verdicts)
-        with suppress(Interrupted):
-            for name, verdict in self._workers.judge(run, row, [] if self._interrupt.is_set() else names):
-                verdicts[name] = self._storable(name, verdict)
-        done(row.changed(verdicts=verdicts))
+        with taking_turns():
+            with suppress(Interrupted):
+                for name, verdict in self._workers.judge(run, row, [] if self._interrupt.is_set() else names):
+                    verdicts[name] = self._storable(name, verdict)
+            done(row.changed(verdicts=verdicts))
 
     def _storable(self, name: str, verdict: Verdict) -> Verdict:
         texts = {

@@ -1,6 +1,7 @@
 """Reused processes that run Python judges under a time limit."""
 
 import os
+import queue
 import signal
 import threading
 import time
@@ -13,6 +14,7 @@ from agent_eval_core.judges.evidence import View
 from agent_eval_core.judges.python_judge import PythonJudge
 from agent_eval_core.processes.helper import Helper
 from agent_eval_core.records import PlannedTrial, Verdict
+from agent_eval_core.turns import out_of_turn
 
 _LOAD_SECONDS = 120
 _POLL_SECONDS = 0.1
@@ -40,17 +42,18 @@ class Workers:
         self._judges = {judge.name: judge for judge in judges}
         self._setup = (self._judges, list(map(str, import_paths)), view, secrets)
         self._folder, self._interrupt = import_paths[0], interrupt
-        self._idle: list[Helper] = []
+        self._idle: queue.LifoQueue[Helper] = queue.LifoQueue()
 
     def load_faults(self) -> dict[str, str]:
         """Imports the judges' modules. Returns why, for each judge that cannot be called."""
-        if not (imported := [name for name, judge in self._judges.items() if judge.function]):
+        if not self._judges:
             return {}
+        imported = [name for name, judge in self._judges.items() if judge.function]
         try:
             worker, faults = self._start()
         except _WorkerLost as error:
             return dict.fromkeys(imported, f"importing the judges' modules {error}")
-        self._idle.append(worker)
+        self._idle.put(worker)
         return faults
 
     def judge(self, run: Path, trial: PlannedTrial, names: Sequence[str]) -> Iterator[tuple[str, Verdict]]:
@@ -63,17 +66,20 @@ class Workers:
                 while pending:
                     answer = self._receive(worker, self._judges[pending[0]].timeout)
                     yield pending.pop(0), Verdict(**answer)
-                self._idle.append(worker)
+                self._idle.put(worker)
             except _WorkerLost as error:
                 yield pending.pop(0), Verdict.errored(f"the judge {error}")
 
     def close(self) -> None:
-        while self._idle:
-            _kill(self._idle.pop())
+        while not self._idle.empty():
+            _kill(self._idle.get())
 
     def _take(self) -> Helper:
-        with suppress(IndexError):
-            return self._idle.pop()
+        """Quick judges free their worker sooner than a new one could start."""
+        with suppress(queue.Empty):
+            return self._idle.get_nowait()
+        with suppress(queue.Empty):
+            return out_of_turn(lambda: self._idle.get(timeout=_POLL_SECONDS))
         return self._start()[0]
 
     def _start(self) -> tuple[Helper, dict[str, str]]:

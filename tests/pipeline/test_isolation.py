@@ -8,7 +8,8 @@ from tests.support.project import ECHO_AGENT
 def test_the_workspace_is_a_clean_repository_with_the_input_and_no_answers(project):
     project.write({"cases/a/src/app.py": "x", "cases/a/reference.md": "gold", "CLAUDE.md": "rules", "secret.txt": "s"})
     project.agent(
-        "git status --porcelain; git fsck 2>&1 | grep error; git ls-files; find . -path ./.git -prune -o -type f -print | sort; git commit -qm x --allow-empty"
+        "git status --porcelain; git fsck 2>&1 | grep error; git ls-files; "
+        "find . -path ./.git -prune -o -type f -print | sort; git commit -qm x --allow-empty"
     )
     run = project.run("--cases", "a", dataset={"workspace": {"files": ["src"]}}, judges=[])
     assert run.exit_code == 0, run

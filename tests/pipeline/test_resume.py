@@ -39,7 +39,7 @@ def suite(project):
     return project
 
 
-@pytest.mark.parametrize("moment", [15, 19, 25, 31, 37, 43, 47, 51, 56, 59])
+@pytest.mark.parametrize("moment", [15, 19, 25, 31, 37, 43, 47, 51, 55, 58])
 def test_a_run_killed_at_any_moment_is_finished_as_if_unbroken(suite, moment):
     killed = killed_at(suite, moment)
     assert killed.exit_code == -signal.SIGKILL
