@@ -8,7 +8,8 @@ _CHUNK = 2**16
 
 
 def hash_value(value: object) -> str:
-    text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
+    with_text_keys = json.loads(json.dumps(value, default=str))  # YAML's keys may mix types, which cannot be sorted
+    text = json.dumps(with_text_keys, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return hash_bytes(text.encode(errors="surrogatepass"))
 
 
