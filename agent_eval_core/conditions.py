@@ -184,6 +184,8 @@ def _build_step(suite: Suite, options: RunOptions, step: execution.Step, key: st
             config_dir=suite.file.folder,
             plugin_dirs=tuple(plugin_dirs),
             project_hooks=config.execution.project_hooks,
+            tool_handlers=tuple(config.inputs.tools),
+            hook_model=config.models.hook,
         )
     )
     return Step(

@@ -38,6 +38,14 @@ class RunOptions:
     """How many times to ask each model judge."""
     baseline: str | None = None
     """An earlier run, by id or directory, to compare with."""
+    max_cost: float | None = None
+    """US dollars for the whole run, agents and judges together."""
+    stop_early: bool = False
+    """Start no more trials once a threshold is certain to be breached."""
+    no_cache: bool = False
+    """Ask the model judges again, even about evidence that they have seen."""
+    gold: bool = False
+    """Save the outputs of completed trials as their cases' references."""
     run_id: str | None = None
     """The run's name. By default, the date and the model."""
     resume: bool = False

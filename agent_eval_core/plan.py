@@ -96,7 +96,14 @@ def _check_names(trials: Sequence[Trial], problems: Problems) -> None:
 
 
 def _check_options(options: RunOptions, problems: Problems) -> None:
-    for name, least in (("trials", 1), ("parallelism", 1), ("samples", 1), ("timeout", 0), ("max_budget", 0)):
+    for name, least in (
+        ("trials", 1),
+        ("parallelism", 1),
+        ("samples", 1),
+        ("timeout", 0),
+        ("max_budget", 0),
+        ("max_cost", 0),
+    ):
         value = getattr(options, name)
         if value is not None and not least <= value < math.inf:
             problems.error(None, f"--{name.replace('_', '-')} must be a number of at least {least}")
@@ -114,6 +121,8 @@ def _check_step(step: Step, condition: Condition, cases: Sequence[Case], problem
     agent, setup = step.agent, step.agent.setup
     if agent.needs_prompt and not setup.skill and not step.template:
         problems.error("execution.prompt", "there is nothing to run: set execution.skill or execution.prompt")
+    if setup.tool_handlers and not agent.intercepts_tools:
+        problems.error("inputs.tools", f"the tool calls of a {setup.runner.type} agent cannot be intercepted")
     inputs = {case.id: condition.input_of(case) for case in cases}
     fields = {case: given if isinstance(given, dict) else {} for case, given in inputs.items()}
     with problems.collect(setup.key):

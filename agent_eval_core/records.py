@@ -1,5 +1,6 @@
 """What a run keeps about each trial. These models are the stored format."""
 
+from collections import Counter
 from enum import StrEnum
 from typing import Any, Literal, Self
 
@@ -72,6 +73,8 @@ class Verdict(Record):
     error: str | None = None
     applies: bool = True
     """False when the judge's `if` ruled this trial out."""
+    samples: list["Verdict"] | None = None
+    """Each answer, when a model was asked more than once."""
     judge_hash: str = ""
     """The judge as it was defined then. A verdict from another definition is out of date."""
 
@@ -86,6 +89,30 @@ class Verdict(Record):
     @classmethod
     def errored(cls, error: str) -> Self:
         return cls(status="errored", error=error)
+
+
+class JudgeUsage(Record):
+    """What judges spent. It is never added to the agent's figures."""
+
+    calls: int = 0
+    cached_calls: int = 0
+    """Answered from the cache, for nothing. They are not among `calls`."""
+    unpriced_calls: int = 0
+    """Those of `calls` that `cost_usd` leaves out, because their price is not known."""
+    token_usage: dict[str, int] | None = None
+    cost_usd: float | None = None
+
+    def __add__(self, other: "JudgeUsage") -> "JudgeUsage":
+        tokens = Counter(self.token_usage)
+        tokens.update(other.token_usage)
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return JudgeUsage(
+            calls=self.calls + other.calls,
+            cached_calls=self.cached_calls + other.cached_calls,
+            unpriced_calls=self.unpriced_calls + other.unpriced_calls,
+            token_usage=dict(tokens) or None,
+            cost_usd=round(sum(costs), 8) if costs else None,
+        )
 
 
 class PlannedTrial(Record):
@@ -107,6 +134,8 @@ class Row(TrialResult, PlannedTrial):
     """One line of `results.jsonl`."""
 
     verdicts: dict[str, Verdict] = {}
+    judge_usage: JudgeUsage | None = None
+    """Summed over every time that the trial was judged."""
 
     @classmethod
     def of(cls, trial: PlannedTrial, result: TrialResult) -> Self:

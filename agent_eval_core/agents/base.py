@@ -1,17 +1,21 @@
 """What the pipeline asks of an agent. Register a subclass under the `agent_eval.agents` entry point."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from agent_eval_core.config.execution import ToolHandler
 from agent_eval_core.config.runner import Permissions, Runner
 from agent_eval_core.errors import Problem
 from agent_eval_core.processes.command import Exit
 from agent_eval_core.processes.warden import Warden
 from agent_eval_core.records import TIMEOUT_EXIT_CODE, AgentResult, Outcome
+
+if TYPE_CHECKING:
+    from agent_eval_core.llm.models import Models
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +38,11 @@ class AgentSetup:
     plugin_dirs: tuple[Path, ...] = ()
     """`runner.plugin_dirs`, resolved."""
     project_hooks: bool = True
+    tool_handlers: tuple[ToolHandler, ...] = ()
+    """`inputs.tools`"""
+    hook_model: str = ""
+    in_repository: bool = False
+    """The workspace is the user's own project, which the agent may read but not change."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +82,8 @@ class Invocation:
     workspace: Path
     logs: Logs
     warden: Warden
+    case_files: tuple[Path, ...] = ()
+    """The input file and `answers.yaml` as the case has them, which may not exist, for whoever answers the agent's questions."""
 
 
 class Agent(ABC):
@@ -80,6 +91,8 @@ class Agent(ABC):
 
     needs_model: ClassVar[bool] = True
     needs_prompt: ClassVar[bool] = True
+    intercepts_tools: ClassVar[bool] = False
+    runs_in_repository: ClassVar[bool] = False
     output_dirs: ClassVar[tuple[str, ...]] = ()
     """Folders to create in the workspace, besides the config's outputs."""
     own_paths: ClassVar[tuple[str, ...]] = ()
@@ -98,6 +111,10 @@ class Agent(ABC):
     def version(self) -> str:
         """The installed runtime's version, or "" if it has none. Raises UsageError when it is not installed."""
         return ""
+
+    def get_ready(self, models: "Models", note: Callable[[str], None]) -> bool:
+        """Does what must be done once before a real run, or raises UsageError. True if it wrote one of `sources`."""
+        return False
 
     def staged(self) -> Mapping[str, Path]:
         """The project's files and folders that this agent needs, by their place in the workspace.

@@ -27,6 +27,7 @@ _PROJECT_PATH = re.compile(r"\{(config_dir|project_root)\}\"?(/[\w./@+-]+)")
 class CommandAgent(Agent):
     needs_model = False
     needs_prompt = False
+    runs_in_repository = True
     output_dirs = (OUTPUT_DIR,)
     own_paths = (METRICS_FILE,)
 

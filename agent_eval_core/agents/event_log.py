@@ -35,11 +35,11 @@ class Follower:
 
 
 def merge_events(logs: Logs, transcripts: Iterable[Iterable[Event]]) -> None:
-    """Weaves the transcripts' events into the log by time. Each source keeps its own order."""
+    """Weaves the transcripts' events into the log by time. They win a tie: a reply's text precedes its call."""
     if not (sources := list(transcripts)):
         return
     merged = logs.events.with_suffix(".merged")
     with merged.open("w", encoding="utf-8") as file:
-        events = heapq.merge(read_objects(logs.events), *sources, key=lambda event: event["timestamp"] or "")
+        events = heapq.merge(*sources, read_objects(logs.events), key=lambda event: event["timestamp"] or "")
         file.writelines(map(event_line, events))
     merged.replace(logs.events)

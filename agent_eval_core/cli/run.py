@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
+from cyclopts.validators import Number
 
 from agent_eval_core.cli import terminal
 from agent_eval_core.cli.display import PlainDisplay, display
@@ -46,7 +47,11 @@ def score(
     *,
     config: Path | None = None,
     no_llm_judges: bool = False,
-    parallelism: int | None = None,
+    baseline: str | None = None,
+    samples: Annotated[int | None, Parameter(validator=Number(gte=1))] = None,
+    no_cache: bool = False,
+    max_cost: Annotated[float | None, Parameter(validator=Number(gte=0))] = None,
+    parallelism: Annotated[int | None, Parameter(validator=Number(gte=1))] = None,
     no_mlflow: bool = False,
     json: AsJson = False,
 ) -> int:
@@ -58,12 +63,29 @@ def score(
         The eval.yaml whose judges and thresholds to use. By default, the run's own as it is today.
     no_llm_judges
         Leave out the judges that need a model.
+    baseline
+        An earlier run to compare with. By default, the one that the run was compared with.
+    samples
+        How many times to ask each model judge.
+    no_cache
+        Ask the model judges again, even about evidence that they have seen.
+    max_cost
+        US dollars for the judges.
     parallelism
         How many trials are judged at once.
     no_mlflow
         Do not track this run.
     """
-    options = RunOptions(config=config, no_llm_judges=no_llm_judges, parallelism=parallelism, no_mlflow=no_mlflow)
+    options = RunOptions(
+        config=config,
+        no_llm_judges=no_llm_judges,
+        baseline=baseline,
+        samples=samples,
+        no_cache=no_cache,
+        max_cost=max_cost,
+        parallelism=parallelism,
+        no_mlflow=no_mlflow,
+    )
     with display() as shown:
         finished = rescore(RunDirectory(find_run(run)), options, shown)
     return _conclude(finished, shown, None, as_json=json)

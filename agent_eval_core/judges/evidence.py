@@ -41,13 +41,17 @@ class View:
 class Evidence:
     """Nothing is read until a judge asks for it."""
 
-    def __init__(self, run: str, trial_id: str, case_id: str, view: View, secrets: Mapping[str, str]) -> None:
+    def __init__(
+        self, run: str, trial_id: str, case_id: str, view: View, secrets: Mapping[str, str], *, reveals: bool = True
+    ) -> None:
+        """Unless it `reveals`, the `secrets` are put back only into the input and the annotations."""
         self.folder = f"{run}/{layout.CASES}/{trial_id}"
         self._dataset = f"{run}/{layout.DATASET}"
-        self._case_id, self._view, self._secrets = case_id, view, secrets
+        self._case_id, self._view = case_id, view
+        self._document_secrets, self._secrets = secrets, secrets if reveals else {}
         self._contents: dict[str, str] = {}
 
-    def outputs(self) -> LazyDict:
+    def outputs(self, step: str | None = None) -> LazyDict:
         """A new record each time, so that no judge can change what the next one sees."""
         view = self._view
         record = LazyDict(
@@ -141,7 +145,7 @@ class Evidence:
     def _document(self, folder: str, names: tuple[str, ...], *, as_written: bool = False) -> Any:
         for name in names:
             if os.path.exists(path := f"{folder}/{name}"):
-                content = self._bytes(path, is_json=name.endswith(".json"))
+                content = reveal(Path(path).read_bytes(), self._document_secrets, is_json=name.endswith(".json"))
                 return documents.parse(content, Path(path), as_written=as_written)
         return None
 

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_eval_core import extensions
+from agent_eval_core.baseline.setup import with_baseline
 from agent_eval_core.config.judges import AGENT_COMPLETED, PAIRWISE, Judge
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.errors import Problems, UsageError, did_you_mean
 from agent_eval_core.hashing import hash_file, hash_value
 from agent_eval_core.judges.evidence import View
+from agent_eval_core.judges.member import Member
+from agent_eval_core.judges.model.members import model_member
 from agent_eval_core.judges.python_judge import PythonJudge, compile_check, compile_condition
 from agent_eval_core.options import RunOptions
 from agent_eval_core.store.manifest import JudgeInfo, JudgeType, Judging
@@ -18,14 +21,6 @@ from agent_eval_core.store.manifest import JudgeInfo, JudgeType, Judging
 _CHECK_SECONDS = 60
 _MODULE_SECONDS = 600
 _MODEL_BUILTINS = ("quality/output_completeness", "safety/no_harmful_content")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Member:
-    info: JudgeInfo
-    python: PythonJudge
-    files: tuple[Path, ...] = ()
-    """The project's files that define it. The agent must not see them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +45,7 @@ def load_panel(file: ConfigFile, options: RunOptions, problems: Problems) -> Pan
             elif options.no_llm_judges:
                 dropped.append(judge.name)
             else:
-                raise UsageError("judges that need a model are not supported yet; pass --no-llm-judges")
+                members.append(model_member(judge, file, options, problems))
     _check_thresholds(file, problems)
     tools = tuple(output.tool for output in config.outputs if output.tool)
     judging = Judging(
@@ -61,7 +56,8 @@ def load_panel(file: ConfigFile, options: RunOptions, problems: Problems) -> Pan
     )
     if not judging.view.knows_tool_calls:
         problems.warn("traces", "with events and stdout both off, judges get no tool_calls for outputs[].tool")
-    return Panel(members=members, judging=judging, import_paths=import_paths)
+    judging, pairwise = with_baseline(judging, file, options, problems)
+    return Panel(members=[*members, pairwise] if pairwise else members, judging=judging, import_paths=import_paths)
 
 
 def _usable(judges: Sequence[Judge], problems: Problems) -> Iterator[Judge]:
@@ -124,6 +120,7 @@ def _python_member(judge: Judge, import_paths: Sequence[Path]) -> Member:
         check=judge.check,
         function=function,
         arguments=judge.arguments,
+        step=judge.step,
         feedback_type=judge.feedback_type,
         score_range=judge.score_range,
         timeout=judge.timeout or (_MODULE_SECONDS if kind == "code" else _CHECK_SECONDS),
@@ -132,6 +129,7 @@ def _python_member(judge: Judge, import_paths: Sequence[Path]) -> Member:
         name=judge.name,
         judge_type=kind,
         description=judge.description,
+        step=judge.step,
         score_range=judge.score_range,
         hash=hash_value([judge.model_dump(exclude={"description", "timeout"}), *map(hash_file, files)]),
     )

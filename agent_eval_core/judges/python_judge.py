@@ -34,6 +34,7 @@ class PythonJudge(NamedTuple):
     feedback_type: str
     score_range: tuple[float, float] | None
     timeout: float
+    step: str | None = None
 
 
 def compile_condition(source: str) -> CodeType:
@@ -75,12 +76,12 @@ class LoadedJudge:
     def _scope(self, evidence: Evidence) -> dict[str, Any]:
         return {
             "__builtins__": _CONDITION_BUILTINS,
-            "outputs": evidence.outputs(),
+            "outputs": evidence.outputs(self._judge.step),
             "annotations": evidence.annotations(),
         }
 
     def _call(self, evidence: Evidence) -> Any:
-        outputs, arguments = evidence.outputs(), copy.deepcopy(self._judge.arguments)
+        outputs, arguments = evidence.outputs(self._judge.step), copy.deepcopy(self._judge.arguments)
         if self._function:
             return self._function(outputs=outputs, **arguments)
         assert self._check

@@ -1,11 +1,12 @@
 """The end of `run` and `score`: the derived files, then tracking."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from agent_eval_core.analysis.results import Results
 from agent_eval_core.clock import now
+from agent_eval_core.llm.models import Models
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.records import Row
 from agent_eval_core.reports import pages, summary
@@ -26,12 +27,22 @@ class Finished:
         return self.results.exit_code or (EXIT_NOT_TRACKED if any(each.error for each in self.tracking) else 0)
 
 
-def finish(run: RunDirectory, rows: Sequence[Row], caller: Caller, *, seconds: float = 0, tracked: bool) -> Finished:
+def finish(
+    run: RunDirectory,
+    rows: Sequence[Row],
+    caller: Caller,
+    models: Models,
+    *,
+    seconds: float = 0,
+    tracked: bool,
+    before_report: Callable[[], None] = lambda: None,
+) -> Finished:
     is_interrupted = caller.interrupt.is_set()
     run.save_rows(rows)
     wall_clock = round(run.metadata.wall_clock_s + seconds, 3)
     run.metadata = run.metadata.changed(wall_clock_s=wall_clock, finished_at=None if is_interrupted else now())
     results = Results.of(run, rows)
+    before_report()
     write_reports(run, results)
     run.save_metadata(run.metadata)
     return Finished(results, track(results, caller) if tracked and not is_interrupted else ())

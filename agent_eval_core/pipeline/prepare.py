@@ -5,11 +5,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent_eval_core.budget import Budget
 from agent_eval_core.config.environment import redactor_for
 from agent_eval_core.config.load import load_config
+from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.config.suite import load_suite
 from agent_eval_core.errors import Problems, UsageError, short_path
 from agent_eval_core.judges.scorer import Scorer
+from agent_eval_core.llm.models import Models
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.plan import Plan, make_plan
@@ -24,6 +27,7 @@ class Prepared:
     problems: Problems
     """Not raised yet, so that the caller can add its own and report them all at once."""
     redactor: Redactor
+    models: Models
     scorer: Scorer
     resumed: RunDirectory | None
 
@@ -40,9 +44,16 @@ def prepare(options: RunOptions, caller: Caller) -> Iterator[Prepared]:
     steps = (step for condition in plan.conditions for step in condition.steps)
     logins = {name: value for step in steps for name, value in step.agent.login_variables().items()}
     redactor = redactor_for(file, logins)
-    with Scorer(plan.suite.panel, redactor, caller.interrupt, plan.parallelism) as scorer:
+    budget = budget_for(file.config, options)
+    models = Models(redactor, budget, use_cache=not options.no_cache)
+    with Scorer(plan.suite.panel, models, caller.interrupt, plan.parallelism) as scorer:
         scorer.check(problems)
-        yield Prepared(plan=plan, problems=problems, redactor=redactor, scorer=scorer, resumed=resumed)
+        yield Prepared(plan=plan, problems=problems, redactor=redactor, models=models, scorer=scorer, resumed=resumed)
+
+
+def budget_for(config: EvalConfig, options: RunOptions) -> Budget:
+    limits = (options.max_cost, config.models.providers.openrouter.budget.run_usd)
+    return Budget(next((limit for limit in limits if limit is not None), None))
 
 
 def _run_to_resume(eval_name: str, run_id: str | None) -> RunDirectory:

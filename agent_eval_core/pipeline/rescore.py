@@ -10,9 +10,11 @@ from agent_eval_core.config.load import ConfigFile, config_from, load_config
 from agent_eval_core.errors import Problems, UsageError, short_path
 from agent_eval_core.judges.panel import load_panel
 from agent_eval_core.judges.scorer import Scorer
+from agent_eval_core.llm.models import Models
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.describe import config_fields
 from agent_eval_core.pipeline.finish import Finished, finish
+from agent_eval_core.pipeline.prepare import budget_for
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.records import Row
 from agent_eval_core.redaction import Redactor, marker
@@ -30,8 +32,10 @@ def rescore(run: RunDirectory, options: RunOptions, caller: Caller | None = None
     view = replace(manifest.judging.view, tools=panel.judging.view.tools)  # it is too late to store anything else
     panel = replace(panel, judging=panel.judging.changed(view=view))
     cases, redactor = _cases(file, manifest, problems), redactor_for(file)
-    with Scorer(panel, redactor, caller.interrupt, options.parallelism or os.cpu_count() or 1) as scorer:
+    models = Models(redactor, budget_for(file.config, options), use_cache=not options.no_cache)
+    with Scorer(panel, models, caller.interrupt, options.parallelism or os.cpu_count() or 1) as scorer:
         scorer.check(problems)
+        scorer.check_ready(problems)
         _note_missing_evidence(run, file, redactor, problems)
         problems.raise_errors()
         caller.warn(problems.warnings)
@@ -46,7 +50,7 @@ def rescore(run: RunDirectory, options: RunOptions, caller: Caller | None = None
                 manifest.changed(judging=panel.judging, case_matrix=trials, **config_fields(file, redactor))
             )
             rows = _judge_all(run, scorer, caller)
-            return finish(run, rows, caller, tracked=not options.no_mlflow)
+            return finish(run, rows, caller, models, tracked=not options.no_mlflow)
 
 
 def _judge_all(run: RunDirectory, scorer: Scorer, caller: Caller) -> list[Row]:

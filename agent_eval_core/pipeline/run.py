@@ -36,11 +36,21 @@ def run(options: RunOptions, caller: Caller | None = None) -> Finished:
     started = time.monotonic()
     with prepare(options, caller) as prepared:
         backend, version, in_the_way = _check(prepared, caller)
+        steps = (step for condition in prepared.plan.conditions for step in condition.steps)
+        if [step for step in steps if step.agent.get_ready(prepared.models, caller.note)]:
+            return run(options, caller)
         clean(in_the_way, caller, is_forced=options.force)
         directory = prepared.resumed or _create(prepared, version)
         with directory.locked() as lock:
             rows = _Execution(prepared, directory, caller).carry_out(backend, lock)
-            return finish(directory, rows, caller, seconds=time.monotonic() - started, tracked=not options.no_mlflow)
+            return finish(
+                directory,
+                rows,
+                caller,
+                prepared.models,
+                seconds=time.monotonic() - started,
+                tracked=not options.no_mlflow,
+            )
 
 
 def _check(prepared: Prepared, caller: Caller) -> tuple[Backend, str, list[Path]]:
@@ -49,12 +59,9 @@ def _check(prepared: Prepared, caller: Caller) -> tuple[Backend, str, list[Path]
     with problems.collect():
         backend: Backend = extensions.load("backends", options.runner)()
         version = backend.check(plan, problems)
+    prepared.scorer.check_ready(problems)
     with problems.collect():
-        found = preflight(plan.suite.file, None if options.resume else options.run_id, options.baseline)
-        if found.missing_baseline:
-            problems.error(None, f"--baseline: {found.missing_baseline}")
-        elif options.baseline:
-            problems.error(None, "--baseline is not supported yet")
+        found = preflight(plan.suite.file, None if options.resume else options.run_id, None)
         if found.taken_run and not options.clean:
             raise RunIdTaken(found.taken_run)
     if prepared.resumed:

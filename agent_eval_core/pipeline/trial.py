@@ -96,6 +96,7 @@ def _invoke(stage: Stage, trial: Trial, workspace: Path, logs: Logs, warden: War
         workspace=workspace,
         logs=logs,
         warden=warden,
+        case_files=tuple(trial.case.folder / name for name in (trial.case.input_name, "answers.yaml") if name),
     )
     result = step.agent.run(invocation)
     is_unexplained = result.error == f"exit code {result.exit_code}"

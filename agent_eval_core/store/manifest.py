@@ -9,7 +9,7 @@ from agent_eval_core.records import PlannedTrial, Record
 
 FORMAT_VERSION = 1
 
-JudgeType = Literal["builtin", "check", "code", "llm", "agent"]
+JudgeType = Literal["builtin", "check", "code", "llm", "agent", "pairwise"]
 
 
 class JudgeInfo(Record):
@@ -18,6 +18,8 @@ class JudgeInfo(Record):
     description: str = ""
     score_range: tuple[float, float] | None = None
     """The bounds that are enforced on its numbers."""
+    needs_model: bool = False
+    step: str | None = None
     hash: str = ""
 
 
@@ -29,6 +31,12 @@ class Judging(Record):
     """The judges that `--no-llm-judges` left out."""
     thresholds: dict[str, Threshold] = {}
     view: View = View()
+    pairwise: JudgeInfo | None = None
+    """Its verdicts stand in the rows beside the others, with the winner as their value."""
+
+    @property
+    def everyone(self) -> list[JudgeInfo]:
+        return [*self.judges, self.pairwise] if self.pairwise else self.judges
 
 
 class ConditionInfo(Record):

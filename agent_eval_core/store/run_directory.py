@@ -97,9 +97,9 @@ class RunDirectory:
     def completed(self, trial: PlannedTrial, row: Row | None) -> Row:
         """The row as it counts: a verdict that is missing or out of date is an error."""
         if row is None or row.answers_hash != trial.answers_hash:
-            row = Row.of(trial, self._trial_result(trial.case_id))
+            row = Row.of(trial, self._trial_result(trial.case_id)).changed(judge_usage=row and row.judge_usage)
         verdicts = {}
-        for judge in self.manifest.judging.judges if row.is_measured else ():
+        for judge in self.manifest.judging.everyone if row.is_measured else ():
             verdict = row.verdicts.get(judge.name)
             verdicts[judge.name] = verdict if verdict and verdict.judge_hash == judge.hash else _NOT_JUDGED
         return row if list(verdicts.items()) == list(row.verdicts.items()) else row.changed(verdicts=verdicts)

@@ -58,9 +58,9 @@ def test_all_problems_are_listed_at_once_and_nothing_starts(project):
 
 
 def test_a_refused_key_exits_2(project):
-    run = project.run(reward={"judge": "right"})
+    run = project.run(extends="base.yaml")
     assert (run.exit_code, project.calls) == (2, [])
-    assert "reward: is not supported" in run.stderr
+    assert "extends: is not supported" in run.stderr
 
 
 @pytest.mark.parametrize(

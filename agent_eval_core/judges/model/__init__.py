@@ -1,0 +1,1 @@
+"""The judges that ask a model or an agent."""

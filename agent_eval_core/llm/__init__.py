@@ -1,0 +1,1 @@
+"""Asking a model for a structured answer: providers, rate limits, the cache and prices."""

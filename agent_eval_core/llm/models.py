@@ -1,0 +1,92 @@
+"""The one way to ask a model. It redacts, caches, counts the cost and keeps to the run's budget."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from agent_eval_core.budget import Budget
+from agent_eval_core.llm.cache import AnswerCache
+from agent_eval_core.llm.endpoints import Endpoint, endpoint_of
+from agent_eval_core.llm.prices import price
+from agent_eval_core.llm.question import Json, ModelError, Question, Reply, objects_in
+from agent_eval_core.records import JudgeUsage
+from agent_eval_core.redaction import Redactor
+from agent_eval_core.reports.text import one_line
+from agent_eval_core.store.location import runs_base
+
+if TYPE_CHECKING:
+    from agent_eval_core.llm.service import Service
+
+_T = TypeVar("_T")
+
+
+class Meter:
+    """Adds up the calls that were made for one purpose."""
+
+    def __init__(self) -> None:
+        self.usage = JudgeUsage()
+
+
+class Models:
+    """Use it from one event loop, and close it there."""
+
+    def __init__(self, redactor: Redactor, budget: Budget | None = None, *, use_cache: bool = True) -> None:
+        self.redactor, self.budget = redactor.fresh(), budget or Budget()
+        self._cache = AnswerCache(runs_base() / ".cache", is_read=use_cache)
+        self._services: dict[Endpoint, Service] = {}
+
+    async def ask(self, question: Question, read: Callable[[Json], _T], meter: Meter) -> _T:
+        """`read` makes the result from the model's answer, and raises ModelError if it is not usable."""
+        endpoint = endpoint_of(question.model)
+        question = replace(
+            question, system=self.redactor.text(question.system), prompt=self.redactor.text(question.prompt)
+        )
+
+        async def call() -> Reply:
+            reply = await self._service(endpoint).ask(question)
+            is_priced = reply.cost_usd is not None or not reply.tokens
+            return reply if is_priced else reply._replace(cost_usd=price(question.model, reply.tokens or {}))
+
+        return await self.cached((endpoint, question), call, read, meter)
+
+    async def cached(
+        self, request: object, call: Callable[[], Awaitable[Reply]], read: Callable[[Json], _T], meter: Meter
+    ) -> _T:
+        """For any way of getting a reply. `request` is all that the answer depends on. No error is cached."""
+        key = self._cache.key(request)
+        if (answer := self._cache.get(key)) is not None:
+            meter.usage += JudgeUsage(cached_calls=1)
+            return read(answer)
+        if refusal := self.budget.refusal:
+            raise ModelError(f"not asked: {refusal}")
+        reply = await call()
+        self.budget.add(reply.cost_usd)
+        unpriced = int(reply.cost_usd is None)
+        meter.usage += JudgeUsage(calls=1, unpriced_calls=unpriced, token_usage=reply.tokens, cost_usd=reply.cost_usd)
+        if reply.fault:
+            raise ModelError(reply.fault)
+        answer = self.redactor.value(reply.answer if isinstance(reply.answer, dict) else self._answer_in(reply.text))
+        result = read(answer)
+        self._cache.put(key, answer)
+        return result
+
+    async def close(self) -> None:
+        for service in self._services.values():
+            await service.close()
+
+    def _answer_in(self, text: str) -> Json:
+        if found := list(objects_in(text)):
+            return found[-1]
+        raise ModelError(f"the reply has no verdict: {one_line(self.redactor.text(text))!r}")
+
+    def _service(self, endpoint: Endpoint) -> "Service":
+        if endpoint not in self._services:
+            if endpoint.kind in ("openai", "openrouter"):
+                from agent_eval_core.llm.openai_service import OpenAiService
+
+                self._services[endpoint] = OpenAiService(endpoint, self.budget)
+            else:
+                from agent_eval_core.llm.anthropic_service import AnthropicService
+
+                self._services[endpoint] = AnthropicService(endpoint, self.budget)
+        return self._services[endpoint]
