@@ -16,6 +16,10 @@ class Budget:
             self.spent_usd += cost_usd or 0
 
     @property
+    def left_usd(self) -> float | None:
+        return None if self.limit_usd is None else max(self.limit_usd - self.spent_usd, 0)
+
+    @property
     def refusal(self) -> str | None:
         """Why nothing more may be started, once that is so."""
         if self.limit_usd is None or round(self.spent_usd, 9) < self.limit_usd:

@@ -4,14 +4,15 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from agent_eval_core.agents.base import Agent, AgentSetup
 from agent_eval_core.agents.registry import create_agent
-from agent_eval_core.config import documents, execution
+from agent_eval_core.config import documents, execution, templates
+from agent_eval_core.config.case_files import INPUT_FILES
 from agent_eval_core.config.dataset import Case
 from agent_eval_core.config.fields import Env
 from agent_eval_core.config.schema import SharedFile
@@ -19,6 +20,8 @@ from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problem, Problems, UsageError, near_miss, reading_files
 from agent_eval_core.hashing import hash_file, hash_value
 from agent_eval_core.options import RunOptions
+from agent_eval_core.plan_checks import is_in_repository
+from agent_eval_core.store import layout
 from agent_eval_core.store.location import runs_base, slug
 from agent_eval_core.workspaces.project_files import ProjectFiles, usual_entries
 
@@ -43,6 +46,15 @@ class Step:
     template_key: str
     env: Env
     on_failure: execution.OnFailure
+    is_batch: bool
+
+    def text(self, given: Any, earlier_steps: Mapping[str, Any]) -> str:
+        """The skill's arguments or the prompt, for a case's input or for a batch's entries."""
+        if not self.is_batch:
+            return templates.render(self.template, given, earlier_steps)
+        if "{prompt}" not in self.template:
+            return self.template.strip()
+        return self.template.replace("{prompt}", templates.render("{prompt}", given[0] if given else {})).strip()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +111,8 @@ def _check_factors(suite: Suite, factors: Mapping[str, list[str]]) -> Iterator[P
                 yield Problem(f"two levels would get the same folder name, {label!r}", key)
         if name in _OPTION_FACTORS:
             continue
+        if suite.config.execution.mode == "batch":
+            yield Problem("sets an input field, which needs mode: case", key)
         for case in suite.cases:
             if not isinstance(case.input, dict):
                 yield Problem("cannot be set in an input that is a list", key, case=case.id)
@@ -120,17 +134,9 @@ def _build_condition(suite: Suite, options: RunOptions, levels: dict[str, str], 
     pinned: dict[str, Any] = {_OPTION_FACTORS[name]: level for name, level in levels.items() if name in _OPTION_FACTORS}
     options = replace(options, **pinned)
     steps = tuple(_build_step(suite, options, step, key, problems) for key, step in _written_steps(suite, options))
-    wanted = usual_entries(suite.file.project_root)
-    for step in steps:
-        with problems.collect(step.agent.setup.key):
-            wanted.update(step.agent.staged())
-    for entry in suite.config.dataset.workspace.files:
-        if isinstance(entry, SharedFile):
-            with problems.collect("dataset.workspace.files"):
-                wanted[entry.dest] = suite.file.find(entry.source)
-    files = ProjectFiles.gather(
-        wanted, private=[suite.dataset, runs_base(), *suite.file.chain, *suite.panel.private_files]
-    )
+    wanted = {} if is_in_repository(suite, options) else _wanted_files(suite, steps, problems)
+    private = [suite.dataset, runs_base(), *suite.file.chain, *suite.panel.private_files]
+    files = ProjectFiles.gather(wanted, private=private)
     config = suite.config
     shared = config.model_dump(include={"hooks", "inputs", "traces", "permissions"})
     return Condition(
@@ -142,6 +148,27 @@ def _build_condition(suite: Suite, options: RunOptions, levels: dict[str, str], 
             [levels, shared, config.execution.mode, config.output_paths, files.content_hash(), *map(_describe, steps)]
         ),
     )
+
+
+def _wanted_files(suite: Suite, steps: Sequence[Step], problems: Problems) -> dict[str, Path]:
+    """The project's files and folders that a workspace gets, by their place in it."""
+    root = suite.file.project_root
+    wanted = usual_entries(root)
+    for name in suite.config.execution.symlinks:
+        if name in (".git", ".claude", *INPUT_FILES, *layout.BATCH_FILES, *suite.config.output_paths):
+            problems.error("execution.symlinks", f"{name!r} is a name that the workspace has for itself")
+        elif not (root / name).exists():
+            problems.warn("execution.symlinks", f"the project has no {name!r}")
+        else:
+            wanted[name] = root / name
+    for step in steps:
+        with problems.collect(step.agent.setup.key):
+            wanted.update(step.agent.staged())
+    for entry in suite.config.dataset.workspace.files:
+        if isinstance(entry, SharedFile):
+            with problems.collect("dataset.workspace.files"):
+                wanted[entry.dest] = suite.file.find(entry.source)
+    return wanted
 
 
 def _written_steps(suite: Suite, options: RunOptions) -> list[tuple[str, execution.Step]]:
@@ -185,6 +212,7 @@ def _build_step(suite: Suite, options: RunOptions, step: execution.Step, key: st
             plugin_dirs=tuple(plugin_dirs),
             project_hooks=config.execution.project_hooks,
             tool_handlers=tuple(config.inputs.tools),
+            in_repository=is_in_repository(suite, options),
             hook_model=config.models.hook,
         )
     )
@@ -195,6 +223,7 @@ def _build_step(suite: Suite, options: RunOptions, step: execution.Step, key: st
         template_key=f"{key}.prompt" if step.prompt else f"{key}.arguments",
         env=step.env,
         on_failure=step.on_failure,
+        is_batch=config.execution.mode == "batch",
     )
 
 

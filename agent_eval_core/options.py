@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 _SHAPE_RESULTS = (
     *("model", "subagent_model", "skill", "effort", "cases", "trials", "timeout", "max_budget"),
-    *("no_llm_judges", "samples", "baseline"),
+    *("no_llm_judges", "samples", "baseline", "max_cost"),
 )
 
 

@@ -6,6 +6,8 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from agent_eval_core.conditions import Condition, Step, build_conditions
 from agent_eval_core.config import templates
@@ -15,6 +17,7 @@ from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problems, UsageError
 from agent_eval_core.hashing import hash_value
 from agent_eval_core.options import RunOptions
+from agent_eval_core.plan_checks import CASE_PHASES, STEP_PHASES, check_execution, is_in_repository
 from agent_eval_core.records import PlannedTrial
 
 MAX_TRIALS = 1_000_000
@@ -25,8 +28,6 @@ class Trial:
     planned: PlannedTrial
     case: Case
     condition: Condition
-    ordinal: int
-    """Its place among the trials of its case, from 1."""
 
     @property
     def id(self) -> str:
@@ -47,12 +48,31 @@ class Plan:
 
     @property
     def parallelism(self) -> int:
-        return max(1, self.options.parallelism or self.suite.config.execution.parallelism)
+        wanted = self.options.parallelism or self.suite.config.execution.parallelism
+        return 1 if self.in_repository else max(1, wanted)
+
+    @property
+    def in_repository(self) -> bool:
+        return is_in_repository(self.suite, self.options)
+
+    @cached_property
+    def has_case_hooks(self) -> bool:
+        config = self.suite.config
+        has_any = any(getattr(config.hooks, phase) for phase in (*CASE_PHASES, *STEP_PHASES))
+        return has_any and config.execution.mode == "case" and not self.in_repository
+
+
+def batch_entries(cases: Sequence[Case]) -> list[Any]:
+    """The items of `batch.yaml`. An input that is a list gives several."""
+    return [entry for case in cases for entry in (case.input if isinstance(case.input, list) else [case.input])]
 
 
 def make_plan(suite: Suite, options: RunOptions, problems: Problems) -> Plan:
     _check_options(options, problems)
     conditions = build_conditions(suite, options, problems)
+    check_execution(suite, options, problems)
+    if options.gold and len(conditions) > 1:
+        problems.error(None, "--gold needs a single condition; pin the matrix's factors with flags such as --model")
     for condition in conditions:
         for step in condition.steps:
             _check_step(step, condition, suite.cases, problems)
@@ -61,15 +81,14 @@ def make_plan(suite: Suite, options: RunOptions, problems: Problems) -> Plan:
         problems.error(None, f"the plan has more than the limit of {MAX_TRIALS:,} trials")
         problems.raise_errors()
     trials = [
-        _trial(case, condition, repetition, repetitions, ordinal)
-        for case in suite.cases
-        for ordinal, (repetition, condition) in enumerate(itertools.product(range(1, repetitions + 1), conditions), 1)
+        _trial(case, condition, repetition, repetitions)
+        for case, repetition, condition in itertools.product(suite.cases, range(1, repetitions + 1), conditions)
     ]
     _check_names(trials, problems)
     return Plan(suite=suite, options=options, conditions=conditions, repetitions=repetitions, trials=trials)
 
 
-def _trial(case: Case, condition: Condition, repetition: int, repetitions: int, ordinal: int) -> Trial:
+def _trial(case: Case, condition: Condition, repetition: int, repetitions: int) -> Trial:
     parts = (case.id, condition.name, f"trial-{repetition}" if repetitions > 1 else None)
     planned = PlannedTrial(
         case_id="__".join(filter(None, parts)),
@@ -80,7 +99,7 @@ def _trial(case: Case, condition: Condition, repetition: int, repetitions: int, 
         variant_hash=condition.hash,
         answers_hash=case.answers_hash,
     )
-    return Trial(planned=planned, case=case, condition=condition, ordinal=ordinal)
+    return Trial(planned=planned, case=case, condition=condition)
 
 
 def _check_names(trials: Sequence[Trial], problems: Problems) -> None:
@@ -117,13 +136,28 @@ def _check_options(options: RunOptions, problems: Problems) -> None:
         problems.error(None, "--resume and --clean exclude each other")
 
 
+class _Unknown(str):
+    """Stands for what an earlier step will give, so that a template's other mistakes are found before the run."""
+
+    def __getitem__(self, *_: Any) -> Any:
+        return self
+
+    strip = split = rsplit = splitlines = partition = rpartition = __getitem__  # type: ignore[assignment]
+
+
 def _check_step(step: Step, condition: Condition, cases: Sequence[Case], problems: Problems) -> None:
     agent, setup = step.agent, step.agent.setup
     if agent.needs_prompt and not setup.skill and not step.template:
         problems.error("execution.prompt", "there is nothing to run: set execution.skill or execution.prompt")
     if setup.tool_handlers and not agent.intercepts_tools:
         problems.error("inputs.tools", f"the tool calls of a {setup.runner.type} agent cannot be intercepted")
-    inputs = {case.id: condition.input_of(case) for case in cases}
+    if setup.in_repository and not agent.runs_in_repository:
+        problems.error("runner.workspace_mode", f"a {setup.runner.type} agent cannot run in the project itself")
+    inputs = {"batch": batch_entries(cases)} if step.is_batch else {case.id: condition.input_of(case) for case in cases}
+    earlier = itertools.takewhile(lambda other: other is not step, condition.steps)
+    handed_on = {
+        other.id or "": {"output": _Unknown("text"), "exit_code": 0, "files": _Unknown("text")} for other in earlier
+    }
     fields = {case: given if isinstance(given, dict) else {} for case, given in inputs.items()}
     with problems.collect(setup.key):
         problems.extend(agent.check(fields))
@@ -131,7 +165,7 @@ def _check_step(step: Step, condition: Condition, cases: Sequence[Case], problem
         problems.warn(step.template_key, doubt)
     for case, given in inputs.items():
         with problems.collect(step.template_key, case):
-            text = templates.render(step.template, given)
+            text = step.text(given, handed_on)
             if agent.needs_prompt and step.template and not setup.skill and not text:
                 raise UsageError("the prompt comes out empty")
             with problems.collect(f"{setup.key}.command", case):

@@ -62,6 +62,11 @@ class TrialResult(AgentResult):
     collected: dict[str, int] = {}
     """The number of files stored for each output path, and for `_modified`."""
     deleted_files: list[str] = []
+    steps: dict[str, AgentResult] | None = None
+    aborted_at_step: str | None = None
+    repo_modified: bool | None = None
+    batch_totals: dict[str, Any] | None = None
+    """In batch mode the row has its share of the usage, and these are the whole invocation's figures."""
 
 
 class Verdict(Record):

@@ -43,6 +43,15 @@ def is_direct(root: str | Path, relative: str) -> bool:
     return True
 
 
+def stamp(path: str) -> tuple[int, int, int] | None:
+    """It changes when the file is written."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_ctime_ns, found.st_size
+
+
 def remove(path: str | Path) -> None:
     """Removes a file or a tree as far as possible."""
     with suppress(OSError):

@@ -83,7 +83,9 @@ class Invocation:
     logs: Logs
     warden: Warden
     case_files: tuple[Path, ...] = ()
-    """The input file and `answers.yaml` as the case has them, which may not exist, for whoever answers the agent's questions."""
+    """Where the case has its input and `answers.yaml`, if it does, for whoever answers the agent's questions."""
+    budget_left_usd: float | None = None
+    """What the whole run may still spend, if it has a limit."""
 
 
 class Agent(ABC):

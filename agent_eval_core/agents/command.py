@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from agent_eval_core import trees
 from agent_eval_core.agents.base import Agent, Invocation
 from agent_eval_core.agents.command_line import CommandLine
 from agent_eval_core.agents.command_metrics import METRICS_FILE, OUTPUT_DIR, read_metrics
@@ -153,6 +154,7 @@ class CommandAgent(Agent):
             words = self._command.fill(self._values(invocation.fields, invocation.text, workspace))
         except UsageError as error:  # the workspace's path was not known when the call was checked
             return self.result_of(Exit(ending="not_started", error=str(error)))
+        earlier_report = trees.stamp(f"{workspace}/{METRICS_FILE}")
         exit = invocation.warden.run(
             Command(
                 words,
@@ -166,4 +168,5 @@ class CommandAgent(Agent):
         if exit.ending != "not_started" and (events := read_events(logs.stdout)):
             with open(logs.events, "w", encoding="utf-8") as file:
                 file.writelines(map(event_line, events))
-        return self.result_of(exit, **(read_metrics(invocation.workspace) if exit.ending == "exited" else {}))
+        has_reported = exit.ending == "exited" and trees.stamp(f"{workspace}/{METRICS_FILE}") != earlier_report
+        return self.result_of(exit, **(read_metrics(invocation.workspace) if has_reported else {}))

@@ -6,24 +6,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from agent_eval_core.errors import Problems
+from agent_eval_core.pipeline.stage import Stage
 from agent_eval_core.plan import Plan, Trial
 from agent_eval_core.records import TrialResult
-from agent_eval_core.redaction import Redactor
-from agent_eval_core.store.run_directory import RunDirectory
 from agent_eval_core.workspaces.scratch import Scratch
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    plan: Plan
+    stage: Stage
     trials: Sequence[Trial]
-    """Those of the plan that are still to be run."""
-    run: RunDirectory
+    """Those of the plan that are still to be run; at least one."""
     scratch: Scratch
-    redactor: Redactor
     interrupt: threading.Event
-    begin: Callable[[Trial], bool]
-    """Called before each trial, which must not be started if this is false."""
+    begin: Callable[[Sequence[Trial]], bool]
+    """Called before a trial, or the trials of a batch, which must not be started if this is false."""
     end: Callable[[Trial, TrialResult], None]
     """Called when a trial's evidence is in the run directory."""
 
@@ -37,4 +34,4 @@ class Backend(ABC):
 
     @abstractmethod
     def execute(self, job: Job) -> None:
-        """Returns when every trial has ended, or soon after an interrupt."""
+        """Returns when every trial has ended, or soon after an interrupt. Raises HookFailed for `before_all`."""

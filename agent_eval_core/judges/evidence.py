@@ -59,8 +59,7 @@ class Evidence:
             case_dir=self.folder,
             annotations=Lazy(self.annotations),
             inputs=Lazy(self._inputs),
-            conversation=Lazy(self._conversation),
-            steps={},
+            steps=Lazy(self._steps),
         )
         for name, path in self._first_files.items():
             record |= {f"{name}_content": Lazy(partial(self._text, path)), f"{name}_file": path}
@@ -68,27 +67,44 @@ class Evidence:
             record[f"annotation_{key}_content"] = Lazy(partial(self._text, str(named)))
         if layout.MODIFIED in self._names:
             record["modified_files"] = Lazy(self._modified_files)
+        if layout.HOOK_OUTPUTS in self._names:
+            record["hook_outputs"] = Lazy(partial(self._document, self.folder, (layout.HOOK_OUTPUTS,)))
         if view.knows_tool_calls:
-            record["tool_calls"] = Lazy(self._tool_calls)
-        if view.events:
-            record["events"] = Lazy(self.events)
+            record["tool_calls"] = Lazy(partial(self._tool_calls, step))
         for key, name in (("stdout", layout.STDOUT), ("stderr", layout.STDERR)):
-            if getattr(view, key) and name in self._names:
-                record[key] = Lazy(partial(self._text, f"{self.folder}/{name}"))
-        if view.metrics:
-            record |= {name: Lazy(partial(self._metric, name)) for name in METRICS}
+            if getattr(view, key) and (log := self._log(name, step)):
+                record[key] = Lazy(partial(self._text, log))
+        record |= self._trace(step)
         return record
 
     def annotations(self) -> dict[str, Any]:
         annotations: dict[str, Any] = documents.plain(self._annotations)
         return annotations
 
-    def events(self) -> list[Event]:
-        if layout.EVENTS in self._names:
-            events: list[Event] = self._json(layout.EVENTS)
+    def events(self, step: str | None = None) -> list[Event]:
+        if path := self._log(layout.EVENTS, step):
+            content = self._bytes(path, is_json=True)
         else:
-            events = json.loads(reveal(self._events_in_stdout(), self._secrets, is_json=True))
+            content = reveal(_events_in(self._log(layout.STDOUT, step)), self._secrets, is_json=True)
+        events: list[Event] = json.loads(content)
         return events
+
+    def _log(self, name: str, step: str | None) -> str | None:
+        if step is None:
+            return f"{self.folder}/{name}" if name in self._names else None
+        return path if os.path.exists(path := f"{self.folder}/{layout.STEPS}/{step}/{name}") else None
+
+    def _trace(self, step: str | None) -> dict[str, Lazy]:
+        """The keys that each step has for itself."""
+        trace = {"conversation": Lazy(partial(self._conversation, step))}
+        if self._view.events:
+            trace["events"] = Lazy(partial(self.events, step))
+        if self._view.metrics:
+            trace |= {name: Lazy(partial(self._metric, name, step)) for name in METRICS}
+        return trace
+
+    def _steps(self) -> dict[str, LazyDict]:
+        return {step: LazyDict(self._trace(step)) for step in self._json(layout.RESULT).get("steps") or ()}
 
     @cached_property
     def _names(self) -> set[str]:
@@ -149,8 +165,9 @@ class Evidence:
                 return documents.parse(content, Path(path), as_written=as_written)
         return None
 
-    def _metric(self, name: str) -> Any:
-        return self._json(layout.RESULT).get(name)
+    def _metric(self, name: str, step: str | None) -> Any:
+        result = self._json(layout.RESULT)
+        return ((result.get("steps") or {}).get(step, {}) if step else result.get("batch_totals") or result).get(name)
 
     def _inputs(self) -> str:
         given = self._document(self.folder, INPUT_FILES, as_written=True) or {}
@@ -158,23 +175,24 @@ class Evidence:
             return _as_text(given)
         return "\n\n".join(f"**{key}**: {_as_text(value)}" for key, value in given.items())
 
-    def _tool_calls(self) -> list[dict[str, Any]]:
-        events = filter(is_root, self.events()) if self._view.tools else ()
+    def _tool_calls(self, step: str | None) -> list[dict[str, Any]]:
+        events = filter(is_root, self.events(step)) if self._view.tools else ()
         calls = (call for event in events for call in event.get("tools", ()))
         wanted = (call for call in calls if any(tool in call["name"] for tool in self._view.tools))
         return [{"name": call["name"], "input": call["input"]} for call in wanted]
 
-    def _conversation(self) -> str:
-        if layout.CONVERSATION in self._names:
-            return self._text(f"{self.folder}/{layout.CONVERSATION}")
-        if events := self.events():
+    def _conversation(self, step: str | None) -> str:
+        if path := self._log(layout.CONVERSATION, step):
+            return self._text(path)
+        if events := self.events(step):
             return conversation(events)
-        return self._text(f"{self.folder}/{layout.STDOUT}") if layout.STDOUT in self._names else ""
+        return self._text(path) if (path := self._log(layout.STDOUT, step)) else ""
 
-    def _events_in_stdout(self) -> bytes:
-        from agent_eval_core.agents.streams import read_events
 
-        return json.dumps(list(read_events(Path(self.folder, layout.STDOUT)) or ())).encode()
+def _events_in(stdout: str | None) -> bytes:
+    from agent_eval_core.agents.streams import read_events
+
+    return json.dumps(list((stdout and read_events(Path(stdout))) or ())).encode()
 
 
 class _Files(LazyDict):

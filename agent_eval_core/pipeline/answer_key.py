@@ -4,7 +4,7 @@ import fnmatch
 import os
 import re
 import shlex
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +20,13 @@ _PATH_IN_CODE = re.compile(r"""[^\s'"`(),;=<>|&]*/[^\s'"`(),;=<>|&]*""")
 
 
 class AnswerKey:
-    def __init__(self, case: Case, runs: Path, workspace: Path) -> None:
+    def __init__(self, cases: Sequence[Case], runs: Path, workspace: Path) -> None:
         self._workspace = str(workspace)
-        self._paths = {spelling for path in case.answer_key for spelling in (str(path), os.path.realpath(path))}
-        self._patterns = [f"{runs}/*/{layout.DATASET}/{case.id}/*"]
-        self._listed_as = {f"{case.id}/{os.path.basename(path)}": path for path in self._paths}
-        annotations = (path for path in case.answer_key if path.name in ANNOTATION_FILES and path.is_file())
+        files = [path for case in cases for path in case.answer_key]
+        self._paths = {spelling for path in files for spelling in (str(path), os.path.realpath(path))}
+        self._patterns = [f"{runs}/*/{layout.DATASET}/{case.id}/*" for case in cases]
+        self._listed_as = {f"{path.parent.name}/{path.name}": str(path) for path in files}
+        annotations = (path for path in files if path.name in ANNOTATION_FILES and path.is_file())
         self._texts = {str(path): path.read_text("utf-8-sig", "replace").strip() for path in annotations}
 
     def read_in(self, events: Iterable[Event], denied: Collection[str]) -> str | None:

@@ -31,4 +31,8 @@ class Caller:
         pass
 
     def note(self, text: str) -> None:
-        pass
+        """What is going on now."""
+
+    def tell(self, text: str) -> None:
+        """Something that should stay on the screen."""
+        self.note(text)

@@ -1,27 +1,24 @@
 """`run`: from a config to a verdict."""
 
-import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from agent_eval_core import extensions
-from agent_eval_core.backends.base import Backend, Job
-from agent_eval_core.errors import UsageError
+from agent_eval_core.backends.base import Backend
+from agent_eval_core.errors import UsageError, short_path
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.describe import manifest_of, metadata_of
+from agent_eval_core.pipeline.execution import Execution, before_report
 from agent_eval_core.pipeline.finish import Finished, finish
+from agent_eval_core.pipeline.gold import REFERENCE, save_references
+from agent_eval_core.pipeline.hooks import Hooks
 from agent_eval_core.pipeline.preflight import clean, preflight
 from agent_eval_core.pipeline.prepare import Prepared, check_unchanged, prepare
 from agent_eval_core.pipeline.progress import Caller
-from agent_eval_core.plan import Plan, Trial
-from agent_eval_core.records import Outcome, Row, TrialResult
-from agent_eval_core.store.answers import save_answers
+from agent_eval_core.plan import Plan
 from agent_eval_core.store.location import free_run_path, run_path
 from agent_eval_core.store.run_directory import RunDirectory, RunIdTaken
-from agent_eval_core.workspaces.scratch import Scratch
 
 
 def dry_run(options: RunOptions, caller: Caller) -> Plan:
@@ -42,7 +39,11 @@ def run(options: RunOptions, caller: Caller | None = None) -> Finished:
         clean(in_the_way, caller, is_forced=options.force)
         directory = prepared.resumed or _create(prepared, version)
         with directory.locked() as lock:
-            rows = _Execution(prepared, directory, caller).carry_out(backend, lock)
+            hooks = Hooks.of(prepared.plan.suite.file, directory, prepared.redactor, caller.warn)
+            rows = Execution(prepared, directory, hooks, caller).carry_out(backend, lock)
+            if options.gold and not caller.interrupt.is_set():
+                saved = save_references(prepared.plan, directory, rows)
+                caller.tell(f"--gold saved the outputs of {', '.join(saved) or 'no case'} in {REFERENCE}/")
             return finish(
                 directory,
                 rows,
@@ -50,6 +51,7 @@ def run(options: RunOptions, caller: Caller | None = None) -> Finished:
                 prepared.models,
                 seconds=time.monotonic() - started,
                 tracked=not options.no_mlflow,
+                before_report=partial(before_report, hooks, caller),
             )
 
 
@@ -64,6 +66,9 @@ def _check(prepared: Prepared, caller: Caller) -> tuple[Backend, str, list[Path]
         found = preflight(plan.suite.file, None if options.resume else options.run_id, None)
         if found.taken_run and not options.clean:
             raise RunIdTaken(found.taken_run)
+        if found.stale_files and plan.in_repository and not options.clean:
+            stale = short_path(found.stale_files[0])
+            raise UsageError(f"the agent could read leftovers such as {stale}; delete them, or add --clean")
     if prepared.resumed:
         problems.raise_errors()
         check_unchanged(plan, prepared.resumed, problems)
@@ -86,87 +91,3 @@ def _create(prepared: Prepared, agent_version: str) -> RunDirectory:
                 raise
         except OSError as error:
             raise UsageError(f"the run cannot be stored in {path.parent}: {error.strerror}") from None
-
-
-class _Execution:
-    """Hands the trials that are still to do to the backend, and each one that ends to the judges."""
-
-    def __init__(self, prepared: Prepared, run: RunDirectory, caller: Caller) -> None:
-        self._prepared, self._run, self._caller = prepared, run, caller
-        self._rows: dict[str, Row] = {}
-        self._stopped: dict[str | None, str] = {}
-        """Why a condition's remaining trials are not started."""
-
-    def carry_out(self, backend: Backend, lock: BinaryIO) -> list[Row]:
-        plan, run, scorer = self._prepared.plan, self._run, self._prepared.scorer
-        earlier = self._take_over() if self._prepared.resumed else []
-        save_answers(
-            run.path, plan.suite.cases, self._prepared.redactor.fresh(), replacing=bool(self._prepared.resumed)
-        )
-        self._caller.run_started(run.path, len(plan.trials), sum(row.is_settled for row in earlier))
-        self._rows = {row.case_id: row for row in earlier}
-        for row in earlier:
-            if not row.is_settled:
-                scorer.submit(run.path, row, self._save)
-        with self._scratch(lock) as scratch:
-            job = Job(
-                plan=plan,
-                trials=[trial for trial in plan.trials if trial.id not in self._rows],
-                run=run,
-                scratch=scratch,
-                redactor=self._prepared.redactor,
-                interrupt=self._caller.interrupt,
-                begin=self._begin,
-                end=self._end,
-            )
-            backend.execute(job)
-        scorer.wait()
-        return [run.completed(trial.planned, self._rows.get(trial.id)) for trial in plan.trials]
-
-    def _take_over(self) -> Sequence[Row]:
-        """Keeps the measured trials of an earlier process, and forgets the others."""
-        plan, run = self._prepared.plan, self._run
-        run.reopen()
-        run.save_manifest(manifest_of(plan, run.manifest.run_id, self._prepared.redactor))
-        rows = run.rows()
-        measured = [row for row in rows if row.is_measured]
-        run.save_rows(measured)
-        for row in rows:
-            if not row.is_measured:
-                run.forget_trial(row.case_id)
-        return measured
-
-    @contextmanager
-    def _scratch(self, lock: BinaryIO) -> Iterator[Scratch]:
-        """The lock file names the folder, so that the next process can clear up after a killed one."""
-        if left := Scratch.left_at(os.fsdecode(lock.read())):
-            left.clear(self._kept_workspaces())
-        scratch = Scratch.create()
-        lock.truncate(0)
-        lock.write(os.fsencode(scratch.root))
-        try:
-            yield scratch
-        finally:
-            scratch.clear(self._kept_workspaces())
-            lock.truncate(0)
-
-    def _kept_workspaces(self) -> set[str]:
-        return {row.workspace_path for row in list(self._rows.values()) if row.workspace_path}
-
-    def _begin(self, trial: Trial) -> bool:
-        if reason := self._stopped.get(trial.condition.name):
-            self._save(Row.of(trial.planned, TrialResult(outcome=Outcome.UNMEASURED, error=f"never started: {reason}")))
-        else:
-            self._caller.trial_started(trial.id)
-        return not reason
-
-    def _end(self, trial: Trial, result: TrialResult) -> None:
-        if result.stops_run:
-            self._stopped[trial.condition.name] = result.error or "an earlier trial failed"
-        self._rows[trial.id] = row = Row.of(trial.planned, result)
-        self._prepared.scorer.submit(self._run.path, row, self._save)
-
-    def _save(self, row: Row) -> None:
-        self._rows[row.case_id] = row
-        self._run.append(row)
-        self._caller.trial_judged(row)

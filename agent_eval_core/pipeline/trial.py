@@ -1,120 +1,95 @@
-"""One trial, from an empty folder to stored evidence."""
-
-import os
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+"""The one lifecycle: from a new workspace to stored evidence."""
 
 from agent_eval_core import trees
-from agent_eval_core.agents.base import Invocation, Logs
-from agent_eval_core.agents.json_lines import read_objects
-from agent_eval_core.agents.streaming_agent import last_words
+from agent_eval_core.agents.base import Logs
 from agent_eval_core.clock import now
-from agent_eval_core.config import templates
-from agent_eval_core.config.environment import resolve_env
-from agent_eval_core.errors import short_path
-from agent_eval_core.pipeline.answer_key import AnswerKey
-from agent_eval_core.plan import Plan, Trial
+from agent_eval_core.pipeline.batch import BatchEvidence
+from agent_eval_core.pipeline.hooks import HookFailed, Hooks
+from agent_eval_core.pipeline.sitting import Sitting
+from agent_eval_core.pipeline.stage import Stage
+from agent_eval_core.pipeline.steps import Steps
 from agent_eval_core.processes.warden import Warden
-from agent_eval_core.records import AgentResult, Outcome, TrialResult
-from agent_eval_core.redaction import Redactor
+from agent_eval_core.records import Outcome, TrialResult
 from agent_eval_core.store.evidence_writer import EvidenceWriter
-from agent_eval_core.store.run_directory import RunDirectory
-from agent_eval_core.workspaces.changes import Snapshot
-from agent_eval_core.workspaces.project_files import ProjectFiles
-from agent_eval_core.workspaces.scratch import Scratch
-from agent_eval_core.workspaces.workspace import create_workspace
-
-_NEVER_EDITS = (
-    *(".claude", ".work", "subagents", "hooks", "stdout.log", "stderr.log", "run_result.json"),
-    *("batch.yaml", "case_order.yaml"),
-)
+from agent_eval_core.workspaces.repository import Repository
+from agent_eval_core.workspaces.workspace import Workspace
 
 
-@dataclass(frozen=True, kw_only=True)
-class Stage:
-    """What all the trials of a run share."""
-
-    plan: Plan
-    run: RunDirectory
-    scratch: Scratch
-    redactor: Redactor
-    project_files: dict[str | None, ProjectFiles]
-    """By condition, copied when the run began: editing the project during a run changes no trial."""
-
-    @cached_property
-    def caller_env(self) -> dict[str, str]:
-        return {**os.environ, "EVAL_RUN_HEADER": f"x-eval-run-id: {self.run.manifest.run_id}"}
-
-
-def run_trial(stage: Stage, trial: Trial, warden: Warden, logs: Logs) -> TrialResult:
-    """`logs` is left empty, for the caller's next trial."""
-    workspace = stage.scratch.workspace(trial.case.id, trial.ordinal)
-    evidence = EvidenceWriter(stage.run.case_folder(trial.id), stage.plan.suite.panel.judging.view, stage.redactor)
-    result = TrialResult(outcome=Outcome.UNMEASURED, started_at=now())
+def run_sitting(
+    stage: Stage, sitting: Sitting, workspace: Workspace | Repository, warden: Warden, logs: Logs
+) -> list[TrialResult]:
+    """One result for each of its trials. `logs` is left empty, for the caller's next sitting."""
+    batch = BatchEvidence(stage, sitting, logs) if sitting.is_batch else None
+    folder = batch.folder if batch else stage.run.case_folder(sitting.trials[0].id)
+    evidence = EvidenceWriter(folder, stage.view, stage.hooks.redactor)
+    result, started = TrialResult(outcome=Outcome.UNMEASURED), now()
     try:
-        snapshot = _set_up(stage, trial, workspace, evidence)
-        result = result.changed(**vars(_invoke(stage, trial, workspace, logs, warden)))
+        workspace.create()
+        evidence.write(sitting.input_files())
+        result = _work(stage, sitting, workspace, warden, logs, evidence)
         evidence.store_logs(logs)
-        evidence.store_outputs(workspace)
-        changes = snapshot.changes()
-        evidence.store_edits(workspace, changes.changed)
-        result = _voided_by_answers(stage, trial, workspace, logs, result.changed(deleted_files=changes.deleted))
+        for path, files in workspace.outputs().items():
+            evidence.store_files(path, files)
+        result = _with_changes(result, workspace, evidence)
     except OSError as error:
         result = result.changed(outcome=Outcome.UNMEASURED, error=f"its files could not be copied: {error}")
-    is_kept = _keeps_workspace(stage.plan.options.cleanup_policy, result)
-    result = evidence.finish(result.changed(workspace_path=str(workspace)) if is_kept else result)
+    is_kept = isinstance(workspace, Workspace) and _is_kept(stage.plan.options.cleanup_policy, result)
+    result = result.changed(started_at=started, workspace_path=str(workspace.path) if is_kept else None)
+    results = batch.split(result, evidence) if batch else [evidence.finish(result)]
     trees.empty(logs.folder)
-    if not is_kept:
-        trees.remove(workspace)
-    return result
+    written = stage.plan.suite.config.hooks
+    if isinstance(workspace, Workspace) and not (is_kept or written.after_all or written.before_scoring):
+        trees.remove(workspace.path)
+    return results
 
 
-def _set_up(stage: Stage, trial: Trial, workspace: Path, evidence: EvidenceWriter) -> Snapshot:
-    agents = [step.agent for step in trial.condition.steps]
-    outputs = stage.plan.suite.panel.judging.view.paths
-    input_file = trial.condition.input_file_of(trial.case)
-    create_workspace(
-        workspace,
-        project=stage.project_files[trial.condition.name],
-        copied=trial.case.workspace_files,
-        written=input_file,
-        outputs=[*outputs, *(folder for agent in agents for folder in agent.output_dirs)],
-    )
-    evidence.write(input_file)
-    left_out = {*_NEVER_EDITS, *outputs, *(path for agent in agents for path in agent.own_paths)}
-    return Snapshot(workspace, left_out=left_out, tracked=trial.case.workspace_files)
+def _work(
+    stage: Stage,
+    sitting: Sitting,
+    workspace: Workspace | Repository,
+    warden: Warden,
+    logs: Logs,
+    evidence: EvidenceWriter,
+) -> TrialResult:
+    has_case_hooks = stage.plan.has_case_hooks
+    hooks = _case_hooks(stage.hooks, sitting) if has_case_hooks else stage.hooks
+    try:
+        hooks = hooks.before("before_each", warden, sitting.path) if has_case_hooks else hooks
+        evidence.also_redact(hooks.redactor)
+        evidence.store_hook_data(hooks.data)
+        workspace.note_start()
+        return Steps(stage, sitting, warden, logs, evidence).run(hooks)
+    except HookFailed as failure:
+        return TrialResult(outcome=Outcome.UNMEASURED, exit_code=1, error=str(failure))
+    finally:
+        if has_case_hooks:
+            hooks.after("after_each", warden, sitting.path)
+            warden.sweep()
 
 
-def _invoke(stage: Stage, trial: Trial, workspace: Path, logs: Logs, warden: Warden) -> AgentResult:
-    [step] = trial.condition.steps
-    given = trial.condition.input_of(trial.case)
-    invocation = Invocation(
-        text=templates.render(step.template, given),
-        fields=given if isinstance(given, dict) else {},
-        env=resolve_env(step.agent.setup.runner.env, stage.caller_env),
-        workspace=workspace,
-        logs=logs,
-        warden=warden,
-        case_files=tuple(trial.case.folder / name for name in (trial.case.input_name, "answers.yaml") if name),
-    )
-    result = step.agent.run(invocation)
-    is_unexplained = result.error == f"exit code {result.exit_code}"
-    if is_unexplained and stage.plan.suite.config.traces.stderr and (said := last_words(logs, lines=1)):
-        return result.changed(error=f"{result.error}: {said}")
-    return result
+def _case_hooks(hooks: Hooks, sitting: Sitting) -> Hooks:
+    [trial] = sitting.trials
+    variables = {
+        "AGENT_EVAL_MODEL": trial.condition.setup.model or "",
+        "CASE_ID": trial.case.id,
+        "CASE_WORKSPACE": sitting.path,
+        "CASE_SOURCE_DIR": trial.case.folder,
+        "CASE_INPUT": sitting.path / (trial.case.input_name or "input.yaml"),
+    }
+    return hooks.given(variables, label=trial.id)
 
 
-def _voided_by_answers(stage: Stage, trial: Trial, workspace: Path, logs: Logs, result: TrialResult) -> TrialResult:
-    if not os.path.exists(logs.events):
-        return result
-    denied = {denial.get("tool_use_id", "") for denial in result.permission_denials}
-    key = AnswerKey(trial.case, stage.run.path.parent.parent, workspace)
-    if path := key.read_in(read_objects(logs.events), denied):
-        return result.changed(outcome=Outcome.UNMEASURED, error=f"read the answer key: {short_path(Path(path))}")
-    return result
+def _with_changes(result: TrialResult, workspace: Workspace | Repository, evidence: EvidenceWriter) -> TrialResult:
+    changes = workspace.changes()
+    if isinstance(workspace, Workspace):
+        evidence.store_edits(workspace.path, changes.changed)
+        return result.changed(deleted_files=changes.deleted)
+    if not changes.changed or result.outcome is not Outcome.COMPLETED:
+        return result.changed(repo_modified=bool(changes.changed))
+    error = f"changed the repository: {', '.join(changes.changed[:5])}"
+    return result.changed(repo_modified=True, outcome=Outcome.AGENT_FAILED, exit_code=1, error=error)
 
 
-def _keeps_workspace(policy: str, result: TrialResult) -> bool:
+def _is_kept(policy: str, result: TrialResult) -> bool:
     kept = {"successful": Outcome.AGENT_FAILED, "failed": Outcome.COMPLETED}
     return policy == "never" or result.outcome is kept.get(policy)

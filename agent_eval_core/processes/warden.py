@@ -17,16 +17,19 @@ class Warden:
         self._helper: Helper | None = None
         self._has_lingerers = False
 
-    def run(self, command: Command, should_stop: Callable[[], bool] = lambda: False) -> Exit:
+    def run(
+        self, command: Command, should_stop: Callable[[], bool] = lambda: False, *, despite_interrupt: bool = False
+    ) -> Exit:
         """Waits for the command to end. `should_stop` is asked about 20 times a second."""
-        if self.interrupt.is_set():
+        interrupt = threading.Event() if despite_interrupt else self.interrupt
+        if interrupt.is_set():
             return Exit("interrupted")
         self._helper = helper = self._helper or Helper("agent_eval_core.processes.warden_main")
         self._has_lingerers |= command.lingers
         try:
             helper.send(command)
             while not helper.has_message(_POLL_SECONDS):
-                if self.interrupt.is_set() or should_stop():
+                if interrupt.is_set() or should_stop():
                     helper.send("stop")
                     break
             exit: Exit = helper.receive()
@@ -36,7 +39,7 @@ class Warden:
         except BaseException:
             self.close()
             raise
-        return exit._replace(ending="interrupted") if exit.ending == "stopped" and self.interrupt.is_set() else exit
+        return exit._replace(ending="interrupted") if exit.ending == "stopped" and interrupt.is_set() else exit
 
     def sweep(self) -> None:
         """Ends what lingering commands left running."""

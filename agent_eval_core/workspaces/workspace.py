@@ -2,12 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 import pygit2
 from pygit2.enums import FileMode, RepositoryOpenFlag
 
+from agent_eval_core import trees
+from agent_eval_core.workspaces.changes import Changes, Snapshot
 from agent_eval_core.workspaces.project_files import ProjectFiles
 
 _AUTHOR = pygit2.Signature("agent-eval", "agent-eval@localhost", 1_700_000_000, 0)
@@ -15,28 +18,59 @@ _BRANCH = "refs/heads/main"
 _GIT_CONFIG = f"[user]\n\tname = {_AUTHOR.name}\n\temail = {_AUTHOR.email}\n"
 
 
-def create_workspace(
-    path: Path,
-    *,
-    project: ProjectFiles,
-    copied: Mapping[str, str],
-    written: Mapping[str, bytes],
-    outputs: Iterable[str],
-) -> None:
-    """The case's files, `copied` and `written`, make the first commit. The project's stay out of git's sight."""
-    os.makedirs(path)
-    project.copy_to(path)
-    for place, source in copied.items():
-        (path / place).parent.mkdir(parents=True, exist_ok=True)
-        (path / place).unlink(missing_ok=True)
-        shutil.copy(source, path / place)
-    for place, content in written.items():
-        _write(f"{path}/{place}", content)
-    for output in outputs:
-        folder = os.path.dirname(output) if os.path.splitext(output)[1] else output
-        if not os.path.lexists(f"{path}/{folder}"):
-            os.makedirs(f"{path}/{folder}")
-    _commit(f"{path}/.git", copied, written, untracked=[*project.files, *project.links])
+Files = Sequence[tuple[str, str]]
+"""Each file's name under its output path, and where it is."""
+
+
+@dataclass
+class Workspace:
+    path: Path
+    _: KW_ONLY
+    project: ProjectFiles
+    copied: Mapping[str, str]
+    written: Mapping[str, bytes]
+    output_paths: Sequence[str]
+    folders: Sequence[str] = ()
+    not_edits: Sequence[str] = ()
+    _exists: bool = False
+    _start: Snapshot | None = None
+
+    def create(self) -> None:
+        """The case's files, `copied` and `written`, make the first commit. The project's stay out of git's sight."""
+        if self._exists:
+            return
+        path, self._exists = self.path, True
+        os.makedirs(path)
+        self.project.copy_to(path)
+        for place, source in self.copied.items():
+            (path / place).parent.mkdir(parents=True, exist_ok=True)
+            (path / place).unlink(missing_ok=True)
+            shutil.copy(source, path / place)
+        for place, content in self.written.items():
+            _write(f"{path}/{place}", content)
+        for output in (*self.output_paths, *self.folders):
+            folder = os.path.dirname(output) if os.path.splitext(output)[1] else output
+            if not os.path.lexists(f"{path}/{folder}"):
+                os.makedirs(f"{path}/{folder}")
+        _commit(f"{path}/.git", self.copied, self.written, untracked=[*self.project.files, *self.project.links])
+
+    def note_start(self) -> None:
+        """Whatever differs from now on is the agent's work."""
+        self._start = Snapshot(self.path, left_out={*self.not_edits, *self.output_paths}, tracked=self.copied)
+
+    def outputs(self) -> dict[str, Files]:
+        return output_files(self.path, self.output_paths)
+
+    def changes(self) -> Changes:
+        return self._start.changes() if self._start else Changes([], [])
+
+
+def output_files(workspace: Path, paths: Sequence[str]) -> dict[str, Files]:
+    sources = {path: f"{workspace}/{path}" for path in paths if trees.is_direct(workspace, path)}
+    return {
+        path: [(os.path.basename(path), source)] if os.path.isfile(source) else list(trees.files_under(source))
+        for path, source in sources.items()
+    }
 
 
 def _commit(git_dir: str, copied: Iterable[str], written: Mapping[str, bytes], untracked: list[str]) -> None:

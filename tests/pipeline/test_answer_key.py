@@ -22,7 +22,7 @@ def reads_key(project):
             {"type": "assistant", "tools": [{"id": "1", "name": tool, "input": given}]},
             {"type": "tool_result", "tool_use_id": "1", "tool_name": tool, "content": result, "is_error": is_error},
         ]
-        key = AnswerKey(case, project.root / "eval/runs", Path(project.temporary, "work"))
+        key = AnswerKey([case], project.root / "eval/runs", Path(project.temporary, "work"))
         return bool(key.read_in(events, denied))
 
     return check

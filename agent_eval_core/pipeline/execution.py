@@ -1,0 +1,152 @@
+"""Hands the trials that are still to do to the backend, and each one that ends to the judges."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import BinaryIO
+
+from agent_eval_core.backends.base import Backend, Job
+from agent_eval_core.errors import Problem
+from agent_eval_core.pipeline.describe import manifest_of
+from agent_eval_core.pipeline.early_stop import EarlyStop
+from agent_eval_core.pipeline.hooks import HookFailed, Hooks
+from agent_eval_core.pipeline.prepare import Prepared
+from agent_eval_core.pipeline.progress import Caller
+from agent_eval_core.pipeline.stage import Stage
+from agent_eval_core.plan import Trial
+from agent_eval_core.processes.warden import Warden
+from agent_eval_core.records import Outcome, Row, TrialResult
+from agent_eval_core.store.answers import save_answers
+from agent_eval_core.store.run_directory import RunDirectory
+from agent_eval_core.workspaces.scratch import Scratch
+
+
+class Execution:
+    def __init__(self, prepared: Prepared, run: RunDirectory, hooks: Hooks, caller: Caller) -> None:
+        self._prepared, self._run, self._hooks, self._caller = prepared, run, hooks, caller
+        self._budget = prepared.models.budget
+        self._rows: dict[str, Row] = {}
+        self._held_back: list[Row] | None = [] if prepared.plan.suite.config.hooks.before_scoring else None
+        """The rows that wait for `before_scoring`."""
+        self._stopped: dict[str | None, str] = {}
+        """Why a condition's remaining trials are not started."""
+        self._early_stop: EarlyStop | None = None
+        self._has_told_of_unknown_cost = False
+
+    def carry_out(self, backend: Backend, lock: BinaryIO) -> list[Row]:
+        plan, run = self._prepared.plan, self._run
+        earlier = self._take_over() if self._prepared.resumed else []
+        save_answers(run.path, plan.suite.cases, self._hooks.redactor.fresh(), replacing=bool(self._prepared.resumed))
+        self._early_stop = EarlyStop(run, self._caller.interrupt) if plan.options.stop_early else None
+        self._caller.run_started(run.path, len(plan.trials), sum(row.is_settled for row in earlier))
+        for row in earlier:
+            self._budget.add((row.cost_usd or 0) + ((row.judge_usage and row.judge_usage.cost_usd) or 0))
+            self._accept(row, is_saved=row.is_settled)
+        with self._scratch(lock) as scratch, closing(Warden(self._caller.interrupt)) as warden:
+            self._execute(backend, [trial for trial in plan.trials if trial.id not in self._rows], scratch)
+            if self._held_back and may_score(self._hooks.given({"AGENT_EVAL_WORKSPACE": scratch.root}), warden):
+                for row in self._held_back:
+                    self._prepared.scorer.submit(run.path, row, self._save)
+            self._prepared.scorer.wait()
+        return [run.completed(trial.planned, self._rows.get(trial.id)) for trial in plan.trials]
+
+    def _execute(self, backend: Backend, trials: Sequence[Trial], scratch: Scratch) -> None:
+        stage = Stage(plan=self._prepared.plan, run=self._run, hooks=self._hooks, budget=self._budget)
+        interrupt = self._caller.interrupt
+        try:
+            if trials:
+                job = Job(
+                    stage=stage, trials=trials, scratch=scratch, interrupt=interrupt, begin=self._begin, end=self._end
+                )
+                backend.execute(job)
+        except HookFailed as failure:
+            self._never_start(trials, str(failure))
+
+    def _take_over(self) -> Sequence[Row]:
+        """Keeps the measured trials of an earlier process, and forgets the others."""
+        plan, run = self._prepared.plan, self._run
+        run.reopen()
+        run.save_manifest(manifest_of(plan, run.manifest.run_id, self._prepared.redactor))
+        rows = run.rows()
+        measured = [row for row in rows if row.is_measured]
+        run.save_rows(measured)
+        for row in rows:
+            if not row.is_measured:
+                run.forget_trial(row.case_id)
+        return measured
+
+    @contextmanager
+    def _scratch(self, lock: BinaryIO) -> Iterator[Scratch]:
+        """The lock file names the folder, so that the next process can clear up after a killed one."""
+        if left := Scratch.left_at(os.fsdecode(lock.read())):
+            left.clear(self._kept_workspaces())
+        scratch = Scratch.create()
+        lock.truncate(0)
+        lock.write(os.fsencode(scratch.root))
+        try:
+            yield scratch
+        finally:
+            scratch.clear(self._kept_workspaces())
+            lock.truncate(0)
+
+    def _kept_workspaces(self) -> set[str]:
+        return {row.workspace_path for row in list(self._rows.values()) if row.workspace_path}
+
+    def _begin(self, trials: Sequence[Trial]) -> bool:
+        reason = self._early_stop.reason() if self._early_stop else None
+        if reason := reason or self._budget.refusal or self._stopped.get(trials[0].condition.name):
+            self._never_start(trials, reason)
+            return False
+        for trial in trials:
+            self._caller.trial_started(trial.id)
+        return True
+
+    def _never_start(self, trials: Sequence[Trial], reason: str) -> None:
+        result = TrialResult(outcome=Outcome.UNMEASURED, error=f"never started: {reason}")
+        for trial in trials:
+            self._save(Row.of(trial.planned, result))
+
+    def _end(self, trial: Trial, result: TrialResult) -> None:
+        if result.stops_run:
+            self._stopped[trial.condition.name] = result.error or "an earlier trial failed"
+        is_uncounted = (
+            result.cost_usd is None and result.outcome is Outcome.COMPLETED and self._run.manifest.judging.view.metrics
+        )
+        if is_uncounted and self._budget.limit_usd is not None and not self._has_told_of_unknown_cost:
+            self._has_told_of_unknown_cost = True
+            self._caller.warn([Problem("the agent reports no cost, so the cost limit cannot stop it", is_warning=True)])
+        self._accept(Row.of(trial.planned, result))
+
+    def _accept(self, row: Row, *, is_saved: bool = False) -> None:
+        self._rows[row.case_id] = row
+        if self._early_stop and is_saved:
+            self._early_stop.add(row)
+        elif self._early_stop and self._held_back is None:
+            self._early_stop.expect(row.case_id)
+        if not is_saved and self._held_back is not None:
+            self._held_back.append(row)
+        elif not is_saved:
+            self._prepared.scorer.submit(self._run.path, row, self._save)
+
+    def _save(self, row: Row) -> None:
+        self._rows[row.case_id] = row
+        self._run.append(row)
+        self._caller.trial_judged(row)
+        if self._early_stop:
+            self._early_stop.add(row)
+
+
+def may_score(hooks: Hooks, warden: Warden) -> bool:
+    """Runs `before_scoring`. What it starts lives as long as the warden."""
+    try:
+        hooks.before("before_scoring", warden, hooks.file.project_root, outputs_in=hooks.run)
+    except HookFailed as failure:
+        hooks.warn([Problem(f"nothing was judged: {failure}")])
+        return False
+    return True
+
+
+def before_report(hooks: Hooks, caller: Caller) -> None:
+    with closing(Warden(caller.interrupt)) as warden:
+        if not caller.interrupt.is_set():
+            hooks.after("before_report", warden, hooks.file.project_root)
