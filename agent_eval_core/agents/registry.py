@@ -4,7 +4,7 @@ from agent_eval_core import extensions
 from agent_eval_core.agents.base import Agent, AgentSetup
 from agent_eval_core.errors import Problem, UsageError, did_you_mean
 
-_KNOWN_ELSEWHERE = ("cursor", "fullsend", "responses-api")
+_KNOWN_ELSEWHERE = ("cursor", "fullsend")
 
 
 def create_agent(setup: AgentSetup) -> Agent:

@@ -1,8 +1,9 @@
-"""`validate` and `preflight`."""
+"""`validate`, `schema` and `preflight`."""
 
 from agent_eval_core.cli.display import PlainDisplay
 from agent_eval_core.cli.flags import AsJson, Config
 from agent_eval_core.cli.output import print_json, print_problems
+from agent_eval_core.config.json_schema import schema_text
 from agent_eval_core.config.load import load_config
 from agent_eval_core.errors import Problems, UsageError, short_path
 from agent_eval_core.options import RunOptions
@@ -38,6 +39,11 @@ def validate(config: Config = None, *, no_llm_judges: bool = False, json: AsJson
         sizes = ((len(suite.cases), "case"), (len(suite.panel.members), "judge"), (len(warnings), "warning"))
         print(f"{short_path(suite.file.path)} is valid: {', '.join(plural(*size) for size in sizes)}")
     return 0
+
+
+def schema() -> None:
+    """Print the JSON Schema of eval.yaml, for editors."""
+    print(schema_text(), end="")
 
 
 def preflight(

@@ -16,6 +16,7 @@ EXIT_INCOMPLETE = 3
 _COMMANDS = {
     "run": ("run:run", "Run the agent on every case, judge the results and give the verdict."),
     "validate": ("checks:validate", "Check a suite without running it."),
+    "schema": ("checks:schema", "Print the JSON Schema of eval.yaml, for editors."),
     "preflight": ("checks:preflight", "Check for leftovers, a taken run id and a missing baseline."),
     "score": ("run:score", "Judge a stored run again."),
     "report": ("stored:report", "Rebuild a stored run's summary and reports."),

@@ -21,7 +21,7 @@ def discover(project_root: Path, problems: Problems) -> Path:
             continue
         if not isinstance(data, dict) or not data.keys() & EvalConfig.model_fields.keys():
             unusable.append(Problem(NOT_A_CONFIG, file=path))
-        elif "extends" not in data:
+        elif data.get("extends") is None:
             found.append(path)
     if len(found) > 1:
         found = [path for path in found if path != folder / "eval.yaml"]

@@ -21,4 +21,8 @@ def redactor_for(file: ConfigFile, login_variables: Mapping[str, str] | None = N
     runners += [judge.agent.runner for judge in config.judges if judge.agent]
     maps = [config.execution.env, *(step.env for step in config.execution.steps), *(runner.env for runner in runners)]
     aliased = [value[1:] for env in maps for name, value in env.items() if value and is_credential_name(name)]
-    return Redactor.for_environment({**(login_variables or {}), **os.environ}, literals=file.literals(), also=aliased)
+    in_settings = [value for runner in runners for value in runner.credentials]
+    aliased += [value[1:] for value in in_settings if value.startswith("$")]
+    written = {f"SETTINGS_SECRET_{n}": value for n, value in enumerate(in_settings, 1) if not value.startswith("$")}
+    literals = (value for value in file.literals() if value not in in_settings)
+    return Redactor.for_environment({**(login_variables or {}), **os.environ, **written}, literals, also=aliased)

@@ -5,7 +5,7 @@ from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from agent_eval_core.config.fields import Block
-from agent_eval_core.config.judges import Threshold
+from agent_eval_core.config.judges import Judge, Threshold
 from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.errors import Problem, did_you_mean, near_miss
 
@@ -37,6 +37,8 @@ def unknown_keys(data: Any, annotation: Any, key: str = "") -> Iterator[Problem]
             place = child_key(key, str(name), item)
             if name in known:
                 yield from unknown_keys(item, known[name], place)
+            elif annotation is Judge and name in (*Threshold.model_fields, "threshold", "thresholds"):
+                yield Problem(f"sets no limit here; move it to thresholds.{data.get('name', '<judge>')}", place)
             elif near_miss(str(name), known) or annotation is Threshold:
                 yield Problem(f"unknown key{did_you_mean(str(name), known)}", place)
             else:

@@ -2,29 +2,33 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from agent_eval_core.config import documents
-from agent_eval_core.config.discovery import NOT_A_CONFIG, discover
-from agent_eval_core.config.lint import doubtful_values
+from agent_eval_core.config.discovery import discover
+from agent_eval_core.config.doubts import doubtful_values
+from agent_eval_core.config.extends import Layer, load_layers
+from agent_eval_core.config.no_effect import keys_without_effect
+from agent_eval_core.config.origins import ChainProblems
 from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.config.spellings import respell
-from agent_eval_core.config.unsupported import unsupported_keys
 from agent_eval_core.config.validation import validate
-from agent_eval_core.errors import Problem, Problems, UsageError, short_path
+from agent_eval_core.errors import Problems, UsageError, short_path
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConfigFile:
     config: EvalConfig
     data: dict[str, Any]
-    """As the user wrote it."""
+    """As the user wrote it, with its bases merged in."""
     chain: tuple[Path, ...]
     """The base that the others extend comes first, the file that the user named last."""
     project_root: Path
+    layers: Sequence[Layer] = ()
+    """One for each file of the chain, if they were read."""
     is_copy: bool = False
     """It came out of a stored run, so the files around `chain` may be another project's."""
 
@@ -36,13 +40,18 @@ class ConfigFile:
     def folder(self) -> Path:
         return self.chain[0].parent
 
-    @property
+    @cached_property
     def eval_name(self) -> str:
+        """The base decides if it can, so that the runs of all that extend it stand together."""
         base = self.chain[0]
-        named = self.config.name if self.config.name != base.stem else ""
-        slug = re.sub(r"[^\w.-]", "", named.lower().replace(" ", "-")).strip(".")
+        configs = [*(validate(layer.merged, Problems()) for layer in self.layers[:-1]), self.config]
+        names = (config.skill_name or _slug(config.name if config.name != base.stem else "") for config in configs)
         in_own_folder = base.name == "eval.yaml" and base.parent.parent.name == "eval"
-        return self.config.skill_name or slug or (base.parent.name if in_own_folder else base.stem)
+        return next(filter(None, names), base.parent.name if in_own_folder else base.stem)
+
+    def attributing(self, problems: Problems) -> Problems:
+        """A stand-in for `problems` that names, for each key, the file of the chain that holds it."""
+        return _attributing(problems, self.layers)
 
     def find(self, path: str, *, config_folder_first: bool = False) -> Path:
         """Real configs write paths from the project root or from their own folder, so both are tried."""
@@ -74,15 +83,25 @@ def load_config(path: Path | None, problems: Problems, project_root: Path | None
     root = (project_root or Path.cwd()).resolve()
     path = path or discover(root, problems)
     path = Path(os.path.realpath(path / "eval.yaml" if os.path.isdir(path) else path))
-    data = documents.load(path, as_written=True)
-    if not isinstance(data, dict):
-        raise UsageError(Problem(NOT_A_CONFIG, file=path))
-    return config_from(data, (path,), root, problems)
+    layers = load_layers(path, problems)
+    return config_from(layers[-1].merged, tuple(layer.path for layer in layers), root, problems, layers)
 
 
-def config_from(data: dict[str, Any], chain: tuple[Path, ...], project_root: Path, problems: Problems) -> ConfigFile:
+def config_from(
+    data: dict[str, Any], chain: tuple[Path, ...], project_root: Path, problems: Problems, layers: Sequence[Layer] = ()
+) -> ConfigFile:
+    """`data` is already merged, so no file is read."""
     problems.file = chain[-1]
+    problems = _attributing(problems, layers)
     config = validate(respell(data, problems), problems)
     problems.extend(doubtful_values(config))
-    problems.extend(unsupported_keys(config))
-    return ConfigFile(config=config, data=data, chain=chain, project_root=project_root)
+    problems.extend(keys_without_effect(config))
+    return ConfigFile(config=config, data=data, chain=chain, project_root=project_root, layers=layers)
+
+
+def _attributing(problems: Problems, layers: Sequence[Layer]) -> Problems:
+    return ChainProblems(problems, layers) if len(layers) > 1 else problems
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^\w.-]", "", name.lower().replace(" ", "-")).strip(".")

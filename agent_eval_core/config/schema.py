@@ -12,74 +12,110 @@ from agent_eval_core.config.runner import Permissions, Runner
 
 class Budget(Block):
     run_usd: PositiveFloat | None = None
+    """The most that a run may spend, agents and judges together."""
 
 
 class OpenRouter(Block):
     routing: Data = {}
+    """Which of OpenRouter's providers may serve a model."""
     budget: Budget = Field(default_factory=Budget)
+    """A cap on spending."""
 
 
 class Providers(Block):
     openrouter: OpenRouter = Field(default_factory=OpenRouter)
+    """For model ids that start with `openrouter:/`."""
 
 
 class Models(Block):
     skill: Text | None = None
+    """The model under test."""
     subagent: Text | None = None
+    """The model of its subagents. Default: the model under test."""
     judge: Text | None = None
+    """The model of the judges that name none."""
     hook: Text = "claude-haiku-4-5-20251001"
+    """The model that answers the agent's questions."""
     judge_verdict: VerdictFormat = "auto"
+    """How a judge's model gives its verdict: as structured output, or by calling a tool."""
     providers: Providers = Field(default_factory=Providers)
+    """Settings for each provider."""
 
 
 class SharedFile(Block):
     dest: InnerPath
+    """Its place in the workspace."""
     source: Text
+    """A file of the project."""
 
 
 class WorkspaceFiles(Block):
     files: list[InnerPath | SharedFile] = []
+    """Files and folders of each case, or `{dest, source}` for one that all cases share."""
 
 
 class Dataset(Block):
     path: Text = ""
+    """The folder that holds one folder for each case."""
     description: Text = Field("", alias="schema")
+    """A note for readers."""
     workspace: WorkspaceFiles = Field(default_factory=WorkspaceFiles)
+    """What the agent gets besides the case's input."""
 
 
 class Output(Block):
     path: InnerPath | None = None
+    """A file or folder of the workspace that is stored with the trial."""
     tool: Text | None = None
+    """Calls of the tools whose name contains this fill the judges' `tool_calls`."""
     description: Text = Field("", alias="schema")
+    """A note for readers."""
     types: dict[Text, Text] = {}
+    """Has no effect."""
     batch_pattern: Text = ""
+    """In batch mode, how the files of entry `n` start, such as `REQ-{n:03d}`."""
 
 
 class Traces(Block):
     stdout: bool = True
+    """Whether the agent's stdout is kept."""
     stderr: bool = True
+    """Whether the agent's stderr is kept."""
     events: bool = True
+    """Whether its messages and tool calls are kept."""
     metrics: bool = True
+    """Whether its duration, tokens, cost and turns are kept."""
 
 
 class MatrixAnalysis(Block):
     correction: Literal["holm", "bh", "none"] = "holm"
+    """Has no effect."""
     per_judge: bool = False
+    """Has no effect."""
 
 
 class Matrix(Block):
     factors: dict[Text, Annotated[list[Text], Field(min_length=1)]] = {}
+    """The levels of `model`, `effort`, `subagent` or any input field. Every combination runs."""
     replications: PositiveInt = 1
+    """How often each combination runs on each case."""
     analysis: MatrixAnalysis | None = None
+    """Has no effect."""
 
 
 class Seed(Block):
     category: Text
+    """The kind of case."""
     count: PositiveInt
+    """How many of them."""
     description: Text = ""
+    """A note for readers."""
     builtin: Text | None = None
+    """The name of a ready-made prompt."""
     prompt: Text | None = None
+    """What to write."""
     prompt_file: Text | None = None
+    """A file that holds the prompt."""
 
     @model_validator(mode="after")
     def _one_prompt(self) -> Self:
@@ -90,8 +126,11 @@ class Seed(Block):
 
 class Generation(Block):
     strategy: Literal["skill", "synthetic", "from-traces"] = "skill"
+    """Where cases come from."""
     context: Text | Data = {}
+    """Background for writing them."""
     seeds: list[Seed] = []
+    """The kinds of case, for `synthetic`."""
 
     @model_validator(mode="after")
     def _seeds_when_synthetic(self) -> Self:
@@ -102,31 +141,54 @@ class Generation(Block):
 
 class Mlflow(Block):
     experiment: Text | None = None
+    """Default: the config's `name`."""
     tracking_uri: Text | None = None
+    """Default: `MLFLOW_TRACKING_URI`."""
     tags: dict[Text, Text] = {}
+    """Set on each tracked run."""
 
 
 class EvalConfig(Block):
     extends: Text | None = None
+    """The config that this one is merged over, relative to this file."""
     name: Text = ""
+    """Names the eval, unless it tests a skill."""
     title: Text = ""
+    """The heading of reports."""
     description: Text = ""
+    """What the eval is for."""
     skill: Segment | None = None
+    """The same as `execution.skill`, which wins."""
     models: Models = Field(default_factory=Models)
+    """The models of the agent and the judges."""
     execution: Execution = Field(default_factory=Execution)
+    """What the agent is asked to do, and within which limits."""
     runner: Runner = Field(default_factory=Runner)
+    """The agent under test."""
     permissions: Permissions = Field(default_factory=Permissions)
+    """The tools that the agent may use."""
     dataset: Dataset = Field(default_factory=Dataset)
+    """The cases."""
     inputs: Inputs = Field(default_factory=Inputs)
+    """Interception of the agent's tool calls."""
     outputs: list[Output] = []
+    """What is collected from each trial."""
     traces: Traces = Field(default_factory=Traces)
+    """What is stored of each trial and shown to judges."""
     hooks: Hooks = Field(default_factory=Hooks)
+    """Shell commands around the run and its trials."""
     judges: list[Judge] = []
+    """Each gives every trial a value."""
     thresholds: dict[Text, Threshold] = {}
+    """By judge, the limits that decide the verdict. `agent_completed` is built in."""
     reward: Reward | None = None
+    """How the judges' values make one number from 0 to 1."""
     matrix: Matrix | None = None
+    """Conditions to compare in one run."""
     generation: Generation | None = None
+    """Has no effect: it is for tools that write cases."""
     mlflow: Mlflow | None = None
+    """Turns tracking on, even when empty."""
 
     @property
     def skill_name(self) -> str | None:

@@ -9,6 +9,8 @@ from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.errors import Problems, reading_files
 from agent_eval_core.judges.panel import Panel, load_panel
+from agent_eval_core.lint.judges import lint_judges
+from agent_eval_core.lint.record import Record
 from agent_eval_core.options import RunOptions
 from agent_eval_core.store.layout import RESERVED_IN_CASE
 
@@ -28,6 +30,7 @@ class Suite:
 
 
 def load_suite(file: ConfigFile, options: RunOptions, problems: Problems) -> Suite:
+    problems = file.attributing(problems)
     dataset, cases, total = file.folder, [], 0
     with problems.collect("dataset.path"), reading_files():
         dataset = find_dataset(file)
@@ -35,7 +38,9 @@ def load_suite(file: ConfigFile, options: RunOptions, problems: Problems) -> Sui
         total = len(case_ids(dataset))
     _check_outputs(file.config, problems)
     panel = load_panel(file, options, problems)
-    return Suite(file=file, dataset=dataset, cases=cases, is_subset=len(cases) < total, panel=panel)
+    is_subset = len(cases) < total
+    problems.extend(lint_judges(file.config, panel.members, Record(file.config, dataset, () if is_subset else cases)))
+    return Suite(file=file, dataset=dataset, cases=cases, is_subset=is_subset, panel=panel)
 
 
 def _check_outputs(config: EvalConfig, problems: Problems) -> None:

@@ -26,7 +26,7 @@ def validate(data: dict[str, Any], problems: Problems) -> EvalConfig:
         for (key, _, _), detail in faults:
             # A block whose entry was at fault, now or in an earlier round, has nothing of its own to add.
             if not any(other.startswith((f"{key}.", f"{key}[")) for other in reported):
-                problems.error(key, _describe(detail))
+                problems.error(key, describe(detail))
                 reported.append(key)
             problems.settle(key)
         removals = {(id(holder), part): (holder, part) for (_, holder, part), _ in faults}
@@ -46,7 +46,7 @@ def _locate(data: Any, detail: ErrorDetails) -> tuple[str, Any, Any]:
     return key or str(place), holder, place
 
 
-def _describe(detail: ErrorDetails) -> str:
+def describe(detail: ErrorDetails) -> str:
     if detail["type"] == "missing":
         return f"needs {detail['loc'][-1]!r}" if isinstance(detail["loc"][-1], str) else "has too few values"
     if detail["type"] == "value_error":

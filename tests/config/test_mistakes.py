@@ -6,7 +6,7 @@ from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.config.validation import validate
 from agent_eval_core.errors import Problems
 
-CHECK = {"name": "right", "check": "return True"}
+CHECK = {"name": "right", "check": "return 'output_content' in outputs"}
 TYPOS = [
     ({"thresholds": {"right": {"min_passrate": 1}}}, "thresholds.right.min_passrate", "min_pass_rate"),
     ({"threshold": {"right": {"min_pass_rate": 1}}}, "threshold", "thresholds"),
@@ -57,12 +57,6 @@ def test_all_problems_are_listed_at_once_and_nothing_starts(project):
         assert f"error: {line}" in run.stderr
 
 
-def test_a_refused_key_exits_2(project):
-    run = project.run(extends="base.yaml")
-    assert (run.exit_code, project.calls) == (2, [])
-    assert "extends: is not supported" in run.stderr
-
-
 @pytest.mark.parametrize(
     ("blocks", "said"),
     [
@@ -85,6 +79,8 @@ def test_a_refused_key_exits_2(project):
         ({"outputs": [{"path": "/tmp/x"}]}, "outputs[0].path: '/tmp/x' must be a relative path"),
         ({"outputs": [{"path": "stdout.log"}]}, "outputs[0].path: 'stdout.log' is a name that the run directory uses"),
         ({"judges": [{"check": "return 1"}]}, "judges[0]: needs 'name'"),
+        ({"judges": [CHECK | {"min_mean": 1}]}, "judges[right].min_mean: sets no limit here; move it to thresholds."),
+        ({"judges": [CHECK | {"threshold": 0.8}]}, "judges[right].threshold: sets no limit here"),
         ({"judges": [CHECK, CHECK]}, "judges[right]: two judges have this name"),
         ({"judges": [{"name": "j", "module": ["m"], "function": "f"}]}, "judges[j].module: must be a valid string"),
         ({"judges": [CHECK | {"score_range": [5, 1]}]}, "judges[right].score_range: must be [low, high]"),
@@ -100,7 +96,13 @@ def test_one_mistake_is_one_error(project, load, blocks, said):
     ("blocks", "said"),
     [
         ({"timeout": 5}, "timeout: unknown key; it has no effect here, but is known under execution"),
-        ({"judges": [CHECK | {"min_mean": 1}]}, "is known under thresholds.<judge>"),
+        ({"min_mean": 1}, "is known under thresholds.<judge>"),
+        ({"generation": {"strategy": "skill"}}, "generation: has no effect"),
+        ({"matrix": {"analysis": {"correction": "bh"}}}, "matrix.analysis: has no effect"),
+        ({"outputs": [{"path": "output", "types": {"*.d2": "graph"}}]}, "outputs[0].types: has no effect"),
+        ({"skill": "old", "execution": {"skill": "new"}}, "skill: has no effect: execution.skill is used"),
+        ({"judges": [CHECK | {"samples": 3}]}, "judges[right].samples: has no effect"),
+        ({"judges": [CHECK | {"prompt": "Rate it."}]}, "judges[right].prompt: has no effect: the judge's check"),
         ({"execution": {"env": {"A": "${A}"}}}, "execution.env.A: is dropped"),
         ({"execution": {"env": {"A": "$HOME/bin"}}}, "execution.env.A: is dropped"),
         ({"execution": {"prompt": "Hello"}}, "execution.arguments: is not used"),
@@ -111,7 +113,7 @@ def test_one_mistake_is_one_error(project, load, blocks, said):
             {"runner": {"type": "claude-code", "command": None, "settings": {"permission_mode": "plan"}}},
             "move it to runner.",
         ),
-        ({"outputs": [{"schema": "A report"}]}, "outputs[0]: collects nothing"),
+        ({"outputs": [{"schema": "A report"}, {"path": "output"}]}, "outputs[0]: collects nothing"),
         ({"dataset": {"workspace": {"files": ["isue.md"]}}}, "no case has 'isue.md'"),
         ({"matrix": {"factors": {"tone": ["dry"]}}}, "matrix.factors.tone: is not a field of any case or template"),
     ],

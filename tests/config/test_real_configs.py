@@ -115,7 +115,7 @@ def test_keys_of_other_tools_are_warnings(project, load):
 
 
 def test_the_whole_workspace_as_an_output_is_a_warning(project, load):
-    project.configure(outputs=[{"path": "."}])
+    project.configure(outputs=[{"path": "."}, {"path": "output"}])
     [warning] = load.warnings()
     assert "_modified/" in warning
 
@@ -135,7 +135,7 @@ def test_what_real_checks_read_and_return(project):
         judges=[
             {"name": "files", "type": "check", "code": files},
             {"name": "edits", "check": "return outputs['modified_files'] == {'notes.md': 'new\\n'}, ''"},
-            {"name": "skips", "check": "return None, 'does not apply'"},
+            {"name": "skips", "check": "return outputs['annotations'].get('rare', 1) == 2 or None, 'n/a'"},
         ],
         thresholds={"files": {"min_pass_rate": 1}},
     )

@@ -1,0 +1,39 @@
+"""Keys that are accepted, so that any config runs, but change nothing. Each says so when it is used."""
+
+from collections.abc import Iterator
+
+from agent_eval_core.config.judges import Judge
+from agent_eval_core.config.schema import EvalConfig
+from agent_eval_core.errors import Problem
+
+_KINDS = ("builtin", "check", "llm_rubric", "prompt", "prompt_file", "module")
+"""The keys that say what a judge runs, the strongest first."""
+_FOR_MODELS = ("model", "samples", "context", "verdict", "provider_options", "examples", "agent")
+
+
+def keys_without_effect(config: EvalConfig) -> Iterator[Problem]:
+    return (Problem(f"has no effect: {reason}", key, is_warning=True) for key, reason in _reasons(config))
+
+
+def _reasons(config: EvalConfig) -> Iterator[tuple[str, str]]:
+    if config.generation:
+        yield "generation", "agent-eval runs the cases that exist, and writes none"
+    if config.matrix and config.matrix.analysis:
+        yield "matrix.analysis", "each condition is reported with its intervals, and there is no analysis of variance"
+    for index, output in enumerate(config.outputs):
+        if output.types:
+            yield f"outputs[{index}].types", "reports do not draw output files as graphs or tables"
+    if config.skill and config.skill != config.skill_name:
+        yield "skill", "execution.skill is used instead"
+    for judge in config.judges:
+        yield from ((f"judges[{judge.name}].{key}", reason) for key, reason in _unused_by(judge))
+
+
+def _unused_by(judge: Judge) -> Iterator[tuple[str, str]]:
+    kind, *overruled = [key for key in _KINDS if getattr(judge, key)] or [""]
+    for key in overruled:
+        yield key, f"the judge's {kind} is used instead"
+    if kind in ("check", "module"):
+        for key in _FOR_MODELS:
+            if getattr(judge, key) != Judge.model_fields[key].default:
+                yield key, "a Python judge asks no model"
