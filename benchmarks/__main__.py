@@ -5,9 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import pipeline
+from benchmarks import judging, pipeline
 
-BENCHMARKS = {each.__name__: each for each in (pipeline.many_cases, pipeline.huge_log, pipeline.start_up)}
+BENCHMARKS = {
+    each.__name__: each for each in (pipeline.many_cases, judging.model_judges, pipeline.huge_log, pipeline.start_up)
+}
 
 
 def main(names):

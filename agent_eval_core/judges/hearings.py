@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +21,8 @@ class Hearings:
     def __init__(self, models: Models, interrupt: threading.Event) -> None:
         self._models, self._interrupt = models, interrupt
         self._loop = asyncio.new_event_loop()
+        # Judging agents hold a thread each, and must not keep name look-ups waiting.
+        self._loop.set_default_executor(ThreadPoolExecutor(_MOST_TRIALS_AT_ONCE, "judging agent"))
         self._places = asyncio.Semaphore(_MOST_TRIALS_AT_ONCE)
         self._thread = threading.Thread(target=self._loop.run_forever, name="model judges", daemon=True)
         self._thread.start()

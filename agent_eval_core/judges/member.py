@@ -5,11 +5,14 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent_eval_core.config.judges import Judge
 from agent_eval_core.judges.evidence import Evidence, View
 from agent_eval_core.judges.python_judge import PythonJudge
 from agent_eval_core.llm.models import Meter, Models
 from agent_eval_core.records import Row, Verdict
 from agent_eval_core.store.manifest import JudgeInfo
+
+CHECK_SECONDS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,3 +50,10 @@ class Member:
     model: ModelJudge | None = None
     files: tuple[Path, ...] = ()
     """The project's files that define it. The agent must not see them."""
+
+
+def condition_of(judge: Judge) -> PythonJudge | None:
+    """The `if` of a judge that needs a model."""
+    if not judge.condition:
+        return None
+    return PythonJudge(judge.name, judge.condition, None, None, {}, "", None, CHECK_SECONDS, judge.step)

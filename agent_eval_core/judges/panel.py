@@ -12,13 +12,11 @@ from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.errors import Problems, UsageError, did_you_mean
 from agent_eval_core.hashing import hash_file, hash_value
 from agent_eval_core.judges.evidence import View
-from agent_eval_core.judges.member import Member
-from agent_eval_core.judges.model.members import model_member
+from agent_eval_core.judges.member import CHECK_SECONDS, Member
 from agent_eval_core.judges.python_judge import PythonJudge, compile_check, compile_condition
 from agent_eval_core.options import RunOptions
 from agent_eval_core.store.manifest import JudgeInfo, JudgeType, Judging
 
-_CHECK_SECONDS = 60
 _MODULE_SECONDS = 600
 _MODEL_BUILTINS = ("quality/output_completeness", "safety/no_harmful_content")
 
@@ -40,11 +38,14 @@ def load_panel(file: ConfigFile, options: RunOptions, problems: Problems) -> Pan
     members, dropped = [], []
     for judge in _usable(config.judges, problems):
         with problems.collect(f"judges[{judge.name}]"):
+            _check_syntax(judge)
             if not _needs_model(judge):
                 members.append(_python_member(judge, import_paths))
             elif options.no_llm_judges:
                 dropped.append(judge.name)
             else:
+                from agent_eval_core.judges.model.members import model_member  # slow to import
+
                 members.append(model_member(judge, file, options, problems))
     _check_thresholds(file, problems)
     tools = tuple(output.tool for output in config.outputs if output.tool)
@@ -100,15 +101,18 @@ def _builtin(name: str) -> str:
     return full_names[name]
 
 
-def _python_member(judge: Judge, import_paths: Sequence[Path]) -> Member:
-    kind = _type_of(judge)
-    assert kind
+def _check_syntax(judge: Judge) -> None:
     for key, source, compiler in (("if", judge.condition, compile_condition), ("check", judge.check, compile_check)):
         try:
             compiler(source or "0")
         except (SyntaxError, ValueError) as error:
             line = f"line {error.lineno} of " if isinstance(error, SyntaxError) else ""
             raise UsageError(f"{line}its {key} is not valid Python: {error.args[0]}") from None
+
+
+def _python_member(judge: Judge, import_paths: Sequence[Path]) -> Member:
+    kind = _type_of(judge)
+    assert kind
     function, files = None, _module_files(judge.module, import_paths) if kind == "code" and judge.module else ()
     if judge.builtin:
         function = extensions.installed("judges")[_builtin(judge.builtin)].value
@@ -123,7 +127,7 @@ def _python_member(judge: Judge, import_paths: Sequence[Path]) -> Member:
         step=judge.step,
         feedback_type=judge.feedback_type,
         score_range=judge.score_range,
-        timeout=judge.timeout or (_MODULE_SECONDS if kind == "code" else _CHECK_SECONDS),
+        timeout=judge.timeout or (_MODULE_SECONDS if kind == "code" else CHECK_SECONDS),
     )
     info = JudgeInfo(
         name=judge.name,

@@ -8,10 +8,10 @@ import anthropic
 from agent_eval_core.budget import Budget
 from agent_eval_core.llm.endpoints import Endpoint
 from agent_eval_core.llm.question import Question, Reply
-from agent_eval_core.llm.service import Service
+from agent_eval_core.llm.service import Service, timeout_of
 
 _FAULTS = {
-    "max_tokens": "the reply was cut off at max_tokens",
+    "max_tokens": "the reply was cut off at max_tokens; raise provider_options.max_tokens",
     "model_context_window_exceeded": "the evidence is too large: the reply was cut off by the context window",
     "refusal": "the model refused",
     "schema_enforcement_failed": "the model could not answer in the form asked for",
@@ -32,8 +32,7 @@ class AnthropicService(Service):
         elif endpoint.kind == "bedrock":
             self._client = anthropic.AsyncAnthropicBedrock(**options)
         else:
-            key, token = (os.environ.get(name) or None for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"))
-            self._client = anthropic.AsyncAnthropic(api_key=key, auth_token=token, **options)
+            self._client = anthropic.AsyncAnthropic(**options)
 
     async def call(self, question: Question, *, as_tool: bool) -> Reply:
         images = [
@@ -49,6 +48,7 @@ class AnthropicService(Service):
             max_tokens=question.max_tokens,
             system=question.system,
             messages=[{"role": "user", "content": [*images, {"type": "text", "text": question.prompt}]}],
+            timeout=timeout_of(question),
             extra_body=question.extra_body or None,
             **(
                 forced_tool

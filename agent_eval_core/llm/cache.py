@@ -14,7 +14,7 @@ class AnswerCache:
     """It only saves money, so a file that cannot be read or written is a miss."""
 
     def __init__(self, folder: Path, *, is_read: bool = True) -> None:
-        self._folder, self._is_read = folder, is_read
+        self._folder, self.is_read = folder, is_read
 
     @staticmethod
     def key(*request: object) -> str:
@@ -22,7 +22,7 @@ class AnswerCache:
 
     def get(self, key: str) -> Json | None:
         with suppress(OSError, ValueError):
-            if self._is_read and isinstance(answer := json.loads((self._folder / key).read_bytes()), dict):
+            if self.is_read and isinstance(answer := json.loads((self._folder / key).read_bytes()), dict):
                 return answer
         return None
 

@@ -8,13 +8,15 @@ import openai
 from agent_eval_core.budget import Budget
 from agent_eval_core.llm.endpoints import Endpoint
 from agent_eval_core.llm.question import Question, Reply
-from agent_eval_core.llm.service import Service
+from agent_eval_core.llm.service import Service, timeout_of
 
 _FAULTS = {
-    "length": "the reply was cut off at max_tokens",
+    "length": "the reply was cut off at max_tokens; raise provider_options.max_tokens",
     "content_filter": "the model refused",
     "error": "the provider failed while it replied",
 }
+_NO_COMPRESSION = {"plugins": [{"id": "context-compression", "enabled": False}]}
+"""OpenRouter can cut the middle out of a prompt that does not fit."""
 
 
 class OpenAiService(Service):
@@ -25,6 +27,7 @@ class OpenAiService(Service):
         key = os.environ.get(f"{endpoint.kind.upper()}_API_KEY") or "none"
         self._client: Any = openai.AsyncOpenAI(api_key=key, base_url=endpoint.url, **self.client_options)
         self._limit_field = "max_tokens" if endpoint.kind == "openrouter" else "max_completion_tokens"
+        self._always = _NO_COMPRESSION if endpoint.kind == "openrouter" else {}
 
     async def call(self, question: Question, *, as_tool: bool) -> Reply:
         images = [
@@ -40,7 +43,8 @@ class OpenAiService(Service):
         completion = await self._client.chat.completions.create(
             model=question.model.name,
             messages=[{"role": "system", "content": question.system}, {"role": "user", "content": content}],
-            extra_body=question.extra_body or None,
+            timeout=timeout_of(question),
+            extra_body={**self._always, **question.extra_body},
             **{self._limit_field: question.max_tokens},
             **(forced_tool if as_tool else {"response_format": {"type": "json_schema", "json_schema": schema}}),
         )

@@ -1,7 +1,6 @@
 """What calling one model service has in common with calling another."""
 
 import re
-import time
 from abc import ABC, abstractmethod
 from types import ModuleType
 from typing import Any
@@ -10,17 +9,20 @@ import httpx2
 
 from agent_eval_core.budget import Budget
 from agent_eval_core.llm.ids import ModelId
-from agent_eval_core.llm.limiter import NOT_SENT, LimitedClient
+from agent_eval_core.llm.limiter import NOT_SENT, LimitedClient, unreachable
 from agent_eval_core.llm.question import ModelError, Question, Reply
 from agent_eval_core.reports.text import one_line
 
 _RETRIES = 4
-_TIMEOUT = httpx2.Timeout(600, connect=5)
-_DOWN_SECONDS = 15
+_CONNECT_SECONDS = 5
 _REFUSES_SCHEMA = re.compile(
     r"output_config|output.format|response_format|json_schema|structured.output", re.IGNORECASE
 )
 _TOO_LARGE = re.compile(r"too (long|large)|context.(length|size|window)|maximum context", re.IGNORECASE)
+
+
+def timeout_of(question: Question) -> httpx2.Timeout:
+    return httpx2.Timeout(question.timeout, connect=_CONNECT_SECONDS)
 
 
 class Service(ABC):
@@ -32,10 +34,8 @@ class Service(ABC):
         self.client_options: dict[str, Any] = {
             "http_client": LimitedClient(lambda: budget.refusal),
             "max_retries": _RETRIES,
-            "timeout": _TIMEOUT,
         }
         self._needs_tool: set[ModelId] = set()
-        self._outage: tuple[float, str] = (0, "")
 
     @abstractmethod
     async def call(self, question: Question, *, as_tool: bool) -> Reply: ...
@@ -44,17 +44,14 @@ class Service(ABC):
         await self.client_options["http_client"].aclose()
 
     async def ask(self, question: Question) -> Reply:
-        until, reason = self._outage
-        if time.monotonic() < until:
-            raise ModelError(reason)
         try:
             return await self._call_in_a_known_format(question)
         except self.sdk.APIStatusError as error:
             raise self._refused(question, error.response) from error
         except self.sdk.APIConnectionError as error:
-            url = error.request.url
-            reason = f"{url.scheme}://{url.netloc.decode()} cannot be reached: {error.__cause__ or error}"
-            raise self._went_down(reason) from error
+            if isinstance(error.__cause__, httpx2.ReadTimeout):
+                raise ModelError(f"{question.model} gave no answer within {question.timeout:g} s") from error
+            raise ModelError(unreachable(error.request, error.__cause__ or error)) from error
         except Exception as error:  # the cloud SDKs' login errors, or a reply that is not the API's
             raise ModelError(f"{question.model} could not be asked: {type(error).__name__}: {error}") from error
 
@@ -72,16 +69,10 @@ class Service(ABC):
 
     def _refused(self, question: Question, response: httpx2.Response) -> ModelError:
         if NOT_SENT in response.headers:
-            return ModelError(f"not asked: {response.headers[NOT_SENT]}")
+            return ModelError(f"not asked: {response.text}")
         said = f"HTTP {response.status_code}: {one_line(response.text, 2000)}"
         if response.status_code == 413 or (response.status_code == 400 and _TOO_LARGE.search(response.text)):
             return ModelError(
                 f"the evidence is too large for {question.model} ({len(question.prompt):,} characters); {said}"
             )
-        reason = f"{question.model} answered {said}"
-        return self._went_down(reason) if response.status_code in (502, 503, 504) else ModelError(reason)
-
-    def _went_down(self, reason: str) -> ModelError:
-        """For a while the questions that follow fail at once, or each would sit through the same retries."""
-        self._outage = (time.monotonic() + _DOWN_SECONDS, reason)
-        return ModelError(reason)
+        return ModelError(f"{question.model} answered {said}")

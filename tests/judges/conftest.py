@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,14 @@ import yaml
 
 from agent_eval_core.judges.evidence import Evidence, View
 from agent_eval_core.judges.python_judge import LoadedJudge, PythonJudge
+from agent_eval_core.options import RunOptions
+from agent_eval_core.pipeline.progress import Caller
+from agent_eval_core.pipeline.rescore import rescore
+from agent_eval_core.pipeline.run import run
+from agent_eval_core.store.run_directory import RunDirectory
+from tests.support.loader import Loader
+from tests.support.model_server import ModelServer, verdict
+from tests.support.project import Run
 
 RECORDINGS = Path(__file__).parents[1] / "agents" / "recordings"
 
@@ -39,3 +48,59 @@ def ask(evidence):
         return LoadedJudge(PythonJudge(name="judge", check=check, timeout=60, **unset | keys))(on or evidence())
 
     return call
+
+
+@pytest.fixture
+def model(project):
+    """The judges' model. It gives a 4 unless it is scripted otherwise."""
+    with ModelServer([verdict(score=4)]) as server:
+        project.env |= {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": "dummy-key-0123456789"}
+        project.configure(models={"judge": "claude-sonnet-4-6"})
+        yield server
+
+
+class Court(Caller):
+    """Runs the project in this process, which spares each test the import of an SDK."""
+
+    def __init__(self, project, model, monkeypatch):
+        super().__init__()
+        self._project, self._model, self._monkeypatch = project, model, monkeypatch
+        self.load, self.warnings = Loader(project, monkeypatch), []
+        project.cases("a")
+        self._enter()
+
+    def _enter(self):
+        for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
+            self._monkeypatch.delenv(name)
+        for name, value in self._project.env.items():
+            self._monkeypatch.setenv(name, value)
+
+    def warn(self, warnings):
+        self.warnings += map(str, warnings)
+
+    def judge(self, **keys):
+        """Makes it the only judge, `tone`. It has a prompt unless the keys say otherwise."""
+        usual = {} if keys.keys() & {"builtin", "prompt_file", "llm_rubric"} else {"prompt": "Rate {{ outputs }}"}
+        self._project.configure(judges=[{"name": "tone", **usual, **keys}])
+        return self
+
+    def run(self, **flags):
+        self._enter()
+        return self._ended(run(RunOptions(no_mlflow=True, **flags), self))
+
+    def score(self, earlier, **flags):
+        return self._ended(rescore(RunDirectory(earlier.folder), RunOptions(no_mlflow=True, **flags), self))
+
+    def _ended(self, finished):
+        return Run(finished.exit_code, "", "", finished.results.path)
+
+    @property
+    def prompt(self):
+        """Of the latest request."""
+        content = self._model.requests[-1].body["messages"][-1]["content"]
+        return content if isinstance(content, str) else content[-1]["text"]
+
+
+@pytest.fixture
+def court(project, model, monkeypatch):
+    return Court(project, model, monkeypatch)

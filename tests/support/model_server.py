@@ -1,4 +1,4 @@
-"""A scripted model on loopback. It speaks Anthropic Messages, OpenAI Responses and OpenAI chat completions.
+"""A scripted model on loopback: Anthropic Messages (also as Vertex and Bedrock), OpenAI Responses, chat completions.
 
 with ModelServer([call("Bash", command="ls"), "Done."]) as model:
     ...  # point a client at model.url (Anthropic) or model.openai_url
@@ -6,6 +6,7 @@ with ModelServer([call("Bash", command="ls"), "Done."]) as model:
 """
 
 import json
+import re
 import sys
 import threading
 from collections import Counter
@@ -13,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 
 class ToolCall(NamedTuple):
@@ -33,10 +34,17 @@ class Reply:
     delay: float = 0.0
     stop_reason: str | None = None
     """Anthropic's word, such as `max_tokens` or `refusal`. It is translated for the other APIs."""
+    cost: float | None = None
+    """As OpenRouter reports it in a chat completion."""
 
 
 def call(tool, /, **arguments):
     return Reply(calls=[ToolCall(tool, arguments)])
+
+
+def verdict(rationale="Because.", /, **fields):
+    """A judge's answer as text, such as `verdict(score=4)`."""
+    return json.dumps({"rationale": rationale, **fields})
 
 
 def http_error(status, message="", **reply):
@@ -54,7 +62,8 @@ class Request:
 
     @property
     def model(self):
-        return self.body.get("model")
+        in_path = re.search(r"/models?/([^/]+)(:rawPredict|/invoke)$", self.path)
+        return unquote(in_path[1]) if in_path else self.body.get("model")
 
     @property
     def text(self):
@@ -90,6 +99,9 @@ class ModelServer:
         self.requests: list[Request] = []
         self.tokens_by_model: dict[str, Counter[str]] = {}
         self.most_at_once = 0
+        self.accepts_at_once: int | None = None
+        """Calls beyond it get HTTP 429. They are counted in `turned_away`, and are not among `requests`."""
+        self.turned_away = 0
         self._at_once = 0
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -118,6 +130,9 @@ class ModelServer:
     def _receive(self, path, headers, body):
         with self._lock:
             request = Request(len(self.requests) + 1, path, headers, body)
+            if self._at_once == self.accepts_at_once:
+                self.turned_away += 1
+                return request, http_error(429)
             self.requests.append(request)
             self._at_once += 1
             self.most_at_once = max(self.most_at_once, self._at_once)
@@ -173,7 +188,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = urlsplit(self.path).path
-        api = _APIS.get(path.rpartition("/")[2])
+        api = _APIS.get(re.split("[/:]", path)[-1])
         if not api:
             self._send(404, "")
             return
@@ -308,6 +323,7 @@ def _completion(request, reply, tokens):
             "prompt_tokens": tokens["input"] + tokens["cache_read"],
             "prompt_tokens_details": {"cached_tokens": tokens["cache_read"]},
             "completion_tokens": tokens["output"],
+            **({} if reply.cost is None else {"cost": reply.cost}),
             "total_tokens": tokens.total(),
         },
     }
@@ -329,7 +345,7 @@ class _Api(NamedTuple):
 
 
 _APIS = {
-    "messages": _Api(_message, _message_events),
+    **dict.fromkeys(("messages", "rawPredict", "invoke"), _Api(_message, _message_events)),
     "responses": _Api(_response, _response_events),
     "completions": _Api(_completion, _completion_events),
 }

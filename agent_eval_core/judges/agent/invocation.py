@@ -1,0 +1,69 @@
+"""Runs a judging agent once, in a folder of its own, and reads its verdict."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Mapping
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+
+from agent_eval_core import trees
+from agent_eval_core.agents.base import Invocation, Logs
+from agent_eval_core.agents.events import conversation
+from agent_eval_core.agents.json_lines import read_objects
+from agent_eval_core.agents.streaming_agent import last_words
+from agent_eval_core.config.environment import resolve_env
+from agent_eval_core.judges.agent.setup import JudgingAgent
+from agent_eval_core.judges.agent.workspace import VERDICT_FILE, stage
+from agent_eval_core.llm.question import Json, Reply, last_object, whole_object
+from agent_eval_core.processes.warden import Warden
+from agent_eval_core.records import AgentResult
+from agent_eval_core.reports.text import one_line
+
+
+def run_once(
+    judging: JudgingAgent, prompt: str, work: Mapping[str, Path], budget_left_usd: float | None, stop: threading.Event
+) -> Reply:
+    root = Path(tempfile.mkdtemp(prefix="agent-eval-judge-")).resolve()
+    workspace, logs = root / "workspace", Logs(root / "logs")
+    try:
+        logs.folder.mkdir()
+        stage(workspace, work, judging.project_files)
+        with closing(Warden(stop)) as warden:
+            result = judging.agent.run(
+                Invocation(
+                    text=prompt,
+                    fields={},
+                    env=resolve_env(judging.agent.setup.runner.env, os.environ),
+                    workspace=workspace,
+                    logs=logs,
+                    warden=warden,
+                    budget_left_usd=budget_left_usd,
+                )
+            )
+        answer, fault = _verdict(result, workspace, logs, prompt, work)
+        return Reply(answer, "", fault, result.token_usage, result.cost_usd)
+    finally:
+        trees.remove(root)
+
+
+def _verdict(
+    result: AgentResult, workspace: Path, logs: Logs, prompt: str, work: Mapping[str, Path]
+) -> tuple[Json | None, str | None]:
+    """The answer, or why there is none."""
+    if result.error:
+        return None, ": ".join(filter(None, ("the judging agent failed", result.error, last_words(logs, lines=1))))
+    if trees.is_direct(workspace, VERDICT_FILE) and (workspace / VERDICT_FILE).is_file():
+        said = _text(workspace / VERDICT_FILE)
+        answer = whole_object(said)
+    else:
+        # Only its own words: the stream also holds the results of its tools, and so the files that it read.
+        said = conversation(read_objects(logs.events)) if logs.events.exists() else _text(logs.stdout)
+        answer = None
+    answer = answer or last_object(said, unless_in=chain([prompt], map(_text, work.values())))
+    return answer, None if answer else f"the judging agent gave no verdict: {one_line(said)!r}"
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace")
