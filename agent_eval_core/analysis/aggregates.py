@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from agent_eval_core.analysis.intervals import Interval, mean_interval, rate_interval
-from agent_eval_core.records import Outcome, Record, Row, Usage
+from agent_eval_core.records import Outcome, Record, Row, Usage, Verdict
 from agent_eval_core.store.manifest import JudgeInfo
 
 
@@ -25,6 +25,27 @@ class Counts(Record):
         return self.planned - self.unmeasured
 
 
+class Stability(Record):
+    """Over the scored trials on which a model was asked more than once."""
+
+    samples: int
+    stable_cases: int
+    total_cases: int
+
+    @classmethod
+    def of(cls, verdicts: Iterable[Verdict]) -> "Stability | None":
+        sampled = [verdict for verdict in verdicts if verdict.samples and verdict.status == "scored"]
+        if not sampled:
+            return None
+        most = max(len(verdict.samples or ()) for verdict in sampled)
+        return cls(samples=most, stable_cases=sum(map(is_stable, sampled)), total_cases=len(sampled))
+
+
+def is_stable(verdict: Verdict) -> bool:
+    """No sample failed, and all agree."""
+    return all(sample.status == "scored" and sample.value == verdict.value for sample in verdict.samples or ())
+
+
 class Aggregate(Record):
     """One judge over a set of trials."""
 
@@ -41,6 +62,7 @@ class Aggregate(Record):
     labels: dict[str, int] | None = None
     score_range: Interval | None = None
     """0 to 1 for booleans. None if the bounds are not known."""
+    stability: Stability | None = None
     is_boolean: bool = False
     applies: bool = True
     """False when the judge's `if` ruled out every measured trial."""
@@ -63,6 +85,7 @@ def aggregate(judge: JudgeInfo, rows: Sequence[Row]) -> Aggregate:
         errored_cases=statuses["errored"],
         unmeasured_cases=len(rows) - len(verdicts),
         labels=dict(labels.most_common()) or None,
+        stability=Stability.of(verdict for _, verdict in verdicts),
         applies=not verdicts or any(verdict.applies for _, verdict in verdicts),
         **_figures(list(by_case.values()), judge.score_range),
     )

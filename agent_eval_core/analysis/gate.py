@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Literal
 
 from agent_eval_core.analysis.aggregates import Aggregate, Counts
+from agent_eval_core.analysis.differences import Difference, Scores
 from agent_eval_core.config.judges import AGENT_COMPLETED, PAIRWISE, Threshold
 from agent_eval_core.records import Record
 from agent_eval_core.store.manifest import Judging
@@ -37,21 +39,40 @@ class Gate(Record):
         return cls(verdict=verdict, checks=checks)
 
 
-def decide(judging: Judging, counts: Counts, judges: Mapping[str, Aggregate], *, is_subset: bool = False) -> Gate:
+def decide(
+    judging: Judging,
+    counts: Counts,
+    judges: Mapping[str, Aggregate],
+    *,
+    is_subset: bool = False,
+    differences: Mapping[str, Difference] | None = None,
+    wins: Aggregate | None = None,
+) -> Gate:
+    """`differences` and `wins` are against the baseline, if there is one."""
     completion = judging.thresholds.get(AGENT_COMPLETED, Threshold())
     unmeasured = (
         0 if _reaches(completion.max_error_rate or 0, counts.unmeasured / counts.planned) else counts.unmeasured
     )
     checks = list(_completion_checks(completion, counts, unmeasured))
-    for name, figures in judges.items():
+    for name, figures in {**judges, **({PAIRWISE: wins} if wins else {})}.items():
         threshold = judging.thresholds.get(name, Threshold())
         if is_subset and not figures.applies and not unmeasured:
             checks += _not_evaluated(name, threshold, "its `if` matches none of the --cases")
-        else:
-            checks += _judge_checks(name, threshold, figures, unmeasured)
+            continue
+        checks += _judge_checks(name, threshold, figures, unmeasured)
+        if threshold.max_drop is not None and judging.baseline:
+            difference = (differences or {}).get(name)
+            checks.append(_drop_check(name, threshold, figures, difference, completion, unmeasured))
+        elif threshold.max_drop is not None:
+            checks.append(_check(name, "max_drop", threshold.max_drop, None, ("not_evaluated", "needs --baseline")))
     for name in judging.dropped:
         checks += _not_evaluated(name, judging.thresholds.get(name, Threshold()), "left out by --no-llm-judges")
-    checks += _not_evaluated(PAIRWISE, judging.thresholds.get(PAIRWISE, Threshold()), "needs --baseline")
+    if not wins and PAIRWISE not in judging.dropped:
+        finding: _Finding = (
+            ("undecided", "nothing was compared") if judging.baseline else ("not_evaluated", "needs --baseline")
+        )
+        limits = _limits(judging.thresholds.get(PAIRWISE, Threshold()))
+        checks += [_check(PAIRWISE, rule, limit, None, finding) for rule, limit in limits.items()]
     return Gate.of(checks)
 
 
@@ -79,26 +100,69 @@ def _judge_checks(name: str, threshold: Threshold, figures: Aggregate, unmeasure
         status = _at_least(1 - limit, scored, scored + errors, unmeasured, (0, 1)) if scored + errors else "held"
         reason = f"{errors} of {scored + errors} verdicts are errors (at most {percent(limit)} may be)"
         yield _check(name, "max_error_rate", limit, rate, (status, reason))
-        errors = 0 if _reaches(limit, rate) else errors
+        errors = 0 if _tolerates(threshold, errors, scored) else errors
     if (limit := threshold.min_pass_rate) is not None:
         yield _check(name, "min_pass_rate", limit, figures.pass_rate, _pass_rate(limit, figures, errors, unmeasured))
     if (limit := threshold.min_mean) is not None:
         yield _check(name, "min_mean", limit, figures.mean, _mean(limit, figures, errors, unmeasured))
-    if threshold.max_drop is not None:
-        yield _check(name, "max_drop", threshold.max_drop, None, ("not_evaluated", "needs --baseline"))
-    has_minimum = threshold.min_pass_rate is not None or threshold.min_mean is not None
+    if (limit := threshold.min_win_rate) is not None:
+        finding = _pass_rate(limit, figures, errors, unmeasured, "won")
+        yield _check(name, "min_win_rate", limit, figures.pass_rate, finding)
+    has_minimum = any(rule.startswith("min_") for rule in _limits(threshold))
     if not scored and not has_minimum and (figures.errored_cases or _limits(threshold)):
         yield _check(name, "has_results", None, None, ("undecided", _nothing_scored(figures)))
 
 
-def _pass_rate(limit: float, figures: Aggregate, errors: int, unmeasured: int) -> _Finding:
+def _drop_check(
+    name: str,
+    threshold: Threshold,
+    figures: Aggregate,
+    found: Difference | None,
+    completion: Threshold,
+    unmeasured: int,
+) -> Check:
+    limit = threshold.max_drop or 0
+    if figures.labels and figures.mean is None:
+        return _check(name, "max_drop", limit, None, ("breached", "has no mean, because it returns labels"))
+    if not found or found.change is None:
+        reason = "no case has its score in both runs" if found else "the baseline has no such judge"
+        return _check(name, "max_drop", limit, None, ("undecided", f"max_drop cannot be checked: {reason}"))
+    old = Scores.total(before for before, _ in found.cases.values())
+    old_rate = old.unmeasured / (len(old.values) + old.gaps)
+    counted = (
+        (
+            not _tolerates(threshold, old.errored, len(old.values)),
+            not _reaches(completion.max_error_rate or 0, old_rate),
+        ),
+        (not _tolerates(threshold, figures.errored_cases, figures.scored_cases), bool(unmeasured)),
+    )
+
+    def untolerated(scores: Scores, side: int) -> Scores:
+        return Scores(scores.values, scores.errored * counted[side][0], scores.unmeasured * counted[side][1])
+
+    cases = {case: (untolerated(before, 0), untolerated(now, 1)) for case, (before, now) in found.cases.items()}
+    worst, best = replace(found, cases=cases).extremes() or (-math.inf, math.inf)
+    status: Status = "held" if _reaches(worst, -limit) else "undecided" if _reaches(best, -limit) else "breached"
+    gaps = Scores.total(side for sides in cases.values() for side in sides)
+    amount = _beside(found.change, -limit, digits=3).lstrip("-")
+    moved = f"fell by {amount}" if found.change < 0 else f"rose by {amount}" if found.change else "did not change"
+    reason = f"{moved} on {len(found.pairs)} shared with the baseline, may fall by {limit:.12g}"
+    reason += _gaps(status, gaps.errored, gaps.unmeasured) + _unbounded(status, found.bounds)
+    return _check(name, "max_drop", limit, 0.0 - found.change, (status, reason))
+
+
+def _tolerates(threshold: Threshold, errors: int, scored: int) -> bool:
+    return not errors or _reaches(threshold.max_error_rate or 0, errors / (errors + scored))
+
+
+def _pass_rate(limit: float, figures: Aggregate, errors: int, unmeasured: int, verb: str = "passed") -> _Finding:
     if not figures.scored_cases:
         return "undecided", _nothing_scored(figures)
     if figures.pass_rate is None or figures.passed_cases is None:
         return "breached", "has no pass rate, because it returns no booleans; use min_mean for numbers"
     status = _at_least(limit, figures.passed_cases, figures.scored_cases, errors + unmeasured, (0, 1))
     rate = _beside(figures.pass_rate * 100, limit * 100, digits=3)
-    found = f"{figures.passed_cases} of {figures.scored_cases} passed ({rate}%)"
+    found = f"{figures.passed_cases} of {figures.scored_cases} {verb} ({rate}%)"
     return status, f"{found}, needs {limit * 100:g}%{_gaps(status, errors, unmeasured)}"
 
 
@@ -111,7 +175,11 @@ def _mean(limit: float, figures: Aggregate, errors: int, unmeasured: int) -> _Fi
     status = _at_least(limit, total, figures.scored_cases, errors + unmeasured, figures.score_range)
     found = f"mean {_beside(figures.mean, limit, digits=4)} over {figures.scored_cases} scored"
     reason = f"{found}, needs {limit:.12g}{_gaps(status, errors, unmeasured)}"
-    return status, reason + (" (it has no score_range)" if status == "undecided" and not figures.score_range else "")
+    return status, reason + _unbounded(status, figures.score_range)
+
+
+def _unbounded(status: Status, bounds: tuple[float, float] | None) -> str:
+    return " (it has no score_range)" if status == "undecided" and not bounds else ""
 
 
 def _at_least(limit: float, total: float, count: int, gaps: int, bounds: tuple[float, float] | None) -> Status:

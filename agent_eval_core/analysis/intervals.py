@@ -35,6 +35,21 @@ def mean_interval(clusters: Clusters, bounds: Interval | None = None) -> Interva
     return (max(mean - margin, low), min(mean + margin, high)) if math.isfinite(margin) else None
 
 
+def difference_interval(changes: Sequence[float], width: float | None, *, is_all_or_nothing: bool) -> Interval | None:
+    """Around the mean of one change for each case. `width` is that of the scale. One case gives none.
+
+    One imagined rise and one fall are added, as Bonett and Price do for paired proportions. Without them a few
+    cases that happen to agree would claim certainty. They are as large as the largest change that was seen.
+    """
+    largest = width if is_all_or_nothing else max(map(abs, changes), default=0) or width
+    if len(changes) < 2 or not largest:
+        return None
+    _, centre, variance = _moments([[change] for change in (*changes, largest, -largest)])
+    margin = t_quantile(len(changes) - 1) * math.sqrt(variance)
+    limit = max(width or math.inf, largest)
+    return (max(centre - margin, -limit), min(centre + margin, limit)) if math.isfinite(margin) else None
+
+
 def t_quantile(degrees: int) -> float:
     """The 97.5% point, by the Cornish-Fisher series. Importing scipy would cost more than a small run."""
     if degrees <= len(_T_FOR_FEW):

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from agent_eval_core.analysis.aggregates import Aggregate, Counts, aggregate, total_usage
-from agent_eval_core.analysis.gate import Gate, decide
-from agent_eval_core.records import Row, Usage
+from agent_eval_core.analysis.aggregates import Aggregate, Counts, aggregate, known_sum, total_usage
+from agent_eval_core.analysis.comparison import Comparison
+from agent_eval_core.analysis.gate import Check, Gate, decide
+from agent_eval_core.analysis.reward import Rewarder, TrialReward
+from agent_eval_core.analysis.tally import Tally
+from agent_eval_core.records import JudgeUsage, Row, Usage
 from agent_eval_core.store.manifest import ConditionInfo, Manifest, Metadata
 from agent_eval_core.store.run_directory import RunDirectory
 
@@ -32,14 +35,35 @@ class Figures:
     def usage(self) -> Usage:
         return total_usage(self.rows)
 
+    @cached_property
+    def pairwise(self) -> Tally | None:
+        judge = self.manifest.judging.pairwise
+        return Tally(judge, self.rows) if judge else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class ConditionResults(Figures):
     info: ConditionInfo
 
     @cached_property
+    def comparison(self) -> Comparison | None:
+        baseline = self.manifest.judging.baseline
+        return Comparison(baseline, self.manifest.judging.judges, self.rows) if baseline and baseline.trials else None
+
+    @cached_property
     def gate(self) -> Gate:
-        return decide(self.manifest.judging, self.counts, self.judges, is_subset=self.manifest.is_subset)
+        gate = decide(
+            self.manifest.judging,
+            self.counts,
+            self.judges,
+            is_subset=self.manifest.is_subset,
+            differences=self.comparison.differences if self.comparison else None,
+            wins=self.pairwise.wins if self.pairwise else None,
+        )
+        if not (tool := self.manifest.stored_by):
+            return gate
+        reason = f"{tool} does not store them, so whether they held is not known"
+        return Gate.of([*gate.checks, Check(judge="thresholds", rule="has_results", status="undecided", reason=reason)])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +91,29 @@ class Results(Figures):
             for condition in self.conditions
             for check in condition.gate.checks
         )
+
+    @cached_property
+    def rewarder(self) -> Rewarder:
+        return Rewarder(self.manifest.judging)
+
+    @cached_property
+    def rewards(self) -> Mapping[str, TrialReward]:
+        """By trial."""
+        return {row.case_id: self.rewarder(row) for row in self.rows}
+
+    @cached_property
+    def judge_usage(self) -> JudgeUsage | None:
+        parts = [usage for usage in (*(row.judge_usage for row in self.rows), self.metadata.reading_usage) if usage]
+        return sum(parts, JudgeUsage()) if parts else None
+
+    @property
+    def total_cost_usd(self) -> float | None:
+        """Of agents and judges together. None if a part of it is not known."""
+        judges = self.judge_usage or JudgeUsage()
+        if judges.unpriced_calls or any(row.cost_usd is None for row in self.rows if row.is_measured):
+            return None
+        total: float | None = known_sum((self.usage.cost_usd, judges.cost_usd))
+        return total
 
     @property
     def exit_code(self) -> int:

@@ -12,7 +12,7 @@ from agent_eval_core.cli import terminal
 from agent_eval_core.cli.display import PlainDisplay, display
 from agent_eval_core.cli.flags import AsJson, Run
 from agent_eval_core.cli.output import print_json, print_problems
-from agent_eval_core.errors import Problem, short_path
+from agent_eval_core.errors import Problem, UsageError, short_path
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline import run as pipeline
 from agent_eval_core.pipeline.finish import Finished
@@ -47,7 +47,9 @@ def score(
     *,
     config: Path | None = None,
     no_llm_judges: bool = False,
+    llm_judges: bool = False,
     baseline: str | None = None,
+    no_baseline: bool = False,
     samples: Annotated[int | None, Parameter(validator=Number(gte=1))] = None,
     no_cache: bool = False,
     max_cost: Annotated[float | None, Parameter(validator=Number(gte=0))] = None,
@@ -63,10 +65,14 @@ def score(
         The eval.yaml whose judges and thresholds to use. By default, the run's own as it is today.
     no_llm_judges
         Leave out the judges that need a model.
+    llm_judges
+        Bring them back, if the run left them out.
     baseline
         An earlier run to compare with. By default, the one that the run was compared with.
+    no_baseline
+        Compare with none.
     samples
-        How many times to ask each model judge.
+        How many times to ask each model judge. By default, the run's own --samples.
     no_cache
         Ask the model judges again, even about evidence that they have seen.
     max_cost
@@ -76,6 +82,11 @@ def score(
     no_mlflow
         Do not track this run.
     """
+    if (llm_judges and no_llm_judges) or (baseline and no_baseline):
+        flag = "llm-judges" if llm_judges and no_llm_judges else "baseline"
+        raise UsageError(f"--{flag} and --no-{flag} exclude each other")
+    # Flags about model judges would mean nothing if those stayed left out.
+    undone = {"no_llm_judges": llm_judges or samples or no_cache, "baseline": no_baseline}
     options = RunOptions(
         config=config,
         no_llm_judges=no_llm_judges,
@@ -87,7 +98,7 @@ def score(
         no_mlflow=no_mlflow,
     )
     with display() as shown:
-        finished = rescore(RunDirectory(find_run(run)), options, shown)
+        finished = rescore(RunDirectory(find_run(run)), options, shown, [name for name in undone if undone[name]])
     return _conclude(finished, shown, None, as_json=json)
 
 

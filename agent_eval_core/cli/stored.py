@@ -12,6 +12,7 @@ from agent_eval_core.errors import UsageError, did_you_mean, short_path
 from agent_eval_core.pipeline.finish import write_reports
 from agent_eval_core.reports.summary import summary
 from agent_eval_core.store import layout
+from agent_eval_core.store.harness_run import open_run
 from agent_eval_core.store.location import find_run
 from agent_eval_core.store.run_directory import RunDirectory
 
@@ -34,7 +35,7 @@ def show(
     *,
     json: AsJson = False,
 ) -> None:
-    results = Results.of(RunDirectory(find_run(run)))
+    results = Results.of(open_run(find_run(run)))
     rows = [row for row in results.rows if case in (row.case_id, row.task_id)]
     if case and not rows:
         raise UsageError(f"the run has no case {case!r}{did_you_mean(case, {row.task_id for row in results.rows})}")

@@ -12,8 +12,11 @@ from agent_eval_core.cli.output import STYLES, console
 from agent_eval_core.errors import short_path
 from agent_eval_core.plan import Plan
 from agent_eval_core.records import Row
+from agent_eval_core.reports.comparison_view import ComparisonView
+from agent_eval_core.reports.lines import Line, dollars, duration, figure, plural, some
 from agent_eval_core.reports.text import one_line, printable
-from agent_eval_core.reports.view import JudgeLine, Line, RunView, TrialView, dollars, duration, plural, trial_view
+from agent_eval_core.reports.trial_view import TrialView, trial_view
+from agent_eval_core.reports.view import JudgeLine, RunView
 from agent_eval_core.store import layout
 
 _MOST_GROUPS = 10
@@ -34,11 +37,17 @@ def print_run(results: Results, links: Iterable[tuple[str, str]] = ()) -> None:
         if judges:
             out.print()
             _print_judges(condition or "judge", judges)
+            if results.manifest.judging.reward and view.rewards[condition]:
+                _print_grid([("reward", one_line(view.rewards[condition]))], indent=5)
+    for comparison in view.comparisons:
+        out.print()
+        _print_comparison(comparison)
     out.print()
     for notice in view.notices:
-        out.print(Text(f"  ! {notice}", "yellow"))
-    out.print(Text(printable(f"  {' · '.join([results.manifest.run_id, *view.facts])}"), "dim"))
-    print_links([("Report", short_path(results.path / layout.HTML_REPORT)), *links])
+        _print_notice(notice)
+    _print_grid([[Text(printable(" · ".join([results.manifest.run_id, *view.facts])), "dim")]])
+    report = results.path / layout.HTML_REPORT
+    print_links([*([("Report", short_path(report))] if report.exists() else []), *links])
 
 
 def print_links(links: Iterable[tuple[str, str]]) -> None:
@@ -48,13 +57,17 @@ def print_links(links: Iterable[tuple[str, str]]) -> None:
 
 def print_trial(results: Results, row: Row) -> None:
     view, folder = trial_view(row, results.manifest.judging), results.path / layout.CASES / row.case_id
-    facts = (row.duration_s and duration(row.duration_s), row.cost_usd and dollars(row.cost_usd), row.model)
+    facts = [row.duration_s and duration(row.duration_s), row.cost_usd and dollars(row.cost_usd), row.model]
+    if results.manifest.judging.reward and (reward := results.rewarder(row).value) is not None:
+        facts.append(f"reward {figure(reward)}")
     known = one_line(" · ".join(str(fact) for fact in facts if fact))
     console().print(Text.assemble((row.case_id, "bold"), (f"  {known}", "dim")))
     for line in (view.ending, *view.verdicts):
         _print_grid([[Text.assemble(_marked(line), "  ", one_line(line.text))]])
         if line.detail:
             _print_grid([[printable(line.detail)]], indent=4)
+        samples = view.samples.get(line.subject, ())
+        _print_grid([(Text(each.subject, "dim"), one_line(each.text), printable(each.detail)) for each in samples], 4)
     places = (("Files", folder if folder.is_dir() else None), ("Kept", row.workspace_path))
     print_links((label, short_path(Path(place))) for label, place in places if place)
 
@@ -70,9 +83,10 @@ def print_plan(plan: Plan) -> None:
         setup = condition.setup
         parts = (condition.name, setup.runner.type, setup.model, setup.skill and f"skill {setup.skill}")
         lines.append(("Agent", " · ".join(filter(None, parts))))
-    lines.append(("Judges", ", ".join(judge.name for judge in suite.panel.judging.judges) or "none"))
-    more = f" and {len(plan.trials) - 50} more" if len(plan.trials) > 50 else ""
-    lines.append(("Trials", ", ".join(trial.id for trial in plan.trials[:50]) + more))
+    lines.append(("Judges", ", ".join(judge.name for judge in suite.panel.judging.everyone) or "none"))
+    if baseline := suite.panel.judging.baseline:
+        lines.append(("Baseline", baseline.run_id))
+    lines.append(("Trials", some([trial.id for trial in plan.trials], 50)))
     _print_grid([(Text(label, "bold"), printable(text)) for label, text in lines])
 
 
@@ -108,14 +122,31 @@ def _print_judges(heading: str, judges: Sequence[JudgeLine]) -> None:
     _print_grid([header, *lines])
 
 
+def _print_comparison(comparison: ComparisonView) -> None:
+    _print_grid([[Text(one_line(comparison.heading), "bold")]])
+    if differences := comparison.differences:
+        header = [Text(text, "dim") for text in ("", "judge", "was → now", "change", "95% interval", "")]
+        lines: list[Sequence[Text | str]] = [
+            (Text(each.mark, STYLES[each.tone]), *map(one_line, each[1:])) for each in differences
+        ]
+        _print_grid([header, *lines])
+    _print_grid([(_marked(line), one_line(line.text, 400)) for line in comparison.details(_MOST_NAMES)])
+    for caution in comparison.cautions:
+        _print_notice(caution)
+
+
+def _print_notice(text: str) -> None:
+    _print_grid([(Text("!", "yellow"), Text(one_line(text, 400), "yellow"))], gap=1)
+
+
 def _marked(line: Line) -> Text:
     return Text.assemble((line.mark, STYLES[line.tone]), f" {one_line(line.subject)}")
 
 
-def _print_grid(rows: Sequence[Sequence[Text | str]], indent: int = 2) -> None:
+def _print_grid(rows: Sequence[Sequence[Text | str]], indent: int = 2, gap: int = 2) -> None:
     if not rows:
         return
-    grid = Table.grid(padding=(0, 2))
+    grid = Table.grid(padding=(0, gap))
     for _ in rows[0]:
         grid.add_column(overflow="fold")
     for row in rows:

@@ -2,12 +2,15 @@
 
 import json
 import os
+from dataclasses import replace
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from agent_eval_core.clock import now
 from agent_eval_core.conditions import Condition
-from agent_eval_core.config.load import ConfigFile
+from agent_eval_core.config.load import ConfigFile, config_from
+from agent_eval_core.errors import Problems
 from agent_eval_core.hashing import hash_value
 from agent_eval_core.pipeline.preflight import git_commit
 from agent_eval_core.plan import Plan
@@ -48,6 +51,12 @@ def config_fields(file: ConfigFile, redactor: Redactor) -> dict[str, Any]:
         "config_chain": [os.path.relpath(path, file.project_root) for path in file.chain],
         "mlflow": tracking,
     }
+
+
+def stored_config(manifest: Manifest, problems: Problems) -> ConfigFile:
+    """The run's own copy of its config."""
+    chain = tuple(Path(path).resolve() for path in manifest.config_chain)
+    return replace(config_from(manifest.config, chain, Path.cwd(), problems), is_copy=True)
 
 
 def metadata_of(plan: Plan, run_id: str, agent_version: str) -> Metadata:

@@ -9,11 +9,12 @@ from typing import Literal
 import pygit2
 
 from agent_eval_core import trees
+from agent_eval_core.baseline.find import locate_baseline
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.errors import UsageError, short_path
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.store import layout
-from agent_eval_core.store.location import find_run, run_path
+from agent_eval_core.store.location import run_path
 from agent_eval_core.store.run_directory import RunDirectory
 
 
@@ -38,7 +39,7 @@ def preflight(file: ConfigFile, run_id: str | None, baseline: str | None) -> Pre
     try:
         missing = None
         if baseline:
-            find_run(baseline, file.eval_name)
+            locate_baseline(baseline, file.eval_name)
     except UsageError as error:
         missing = str(error)
     taken = path if path and (trees.entries(path) or path.is_file()) else None

@@ -1,18 +1,22 @@
 """`score`: judges a stored run again. No agent runs."""
 
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from agent_eval_core.baseline.find import Found, find_again, load_baseline
+from agent_eval_core.baseline.setup import compared_with
 from agent_eval_core.config.dataset import Case, case_ids, find_dataset, load_cases
 from agent_eval_core.config.environment import redactor_for
-from agent_eval_core.config.load import ConfigFile, config_from, load_config
+from agent_eval_core.config.load import ConfigFile, load_config
 from agent_eval_core.errors import Problems, UsageError, short_path
-from agent_eval_core.judges.panel import load_panel
+from agent_eval_core.judges.panel import Panel, load_panel
 from agent_eval_core.judges.scorer import Scorer
 from agent_eval_core.llm.models import Models
 from agent_eval_core.options import RunOptions
-from agent_eval_core.pipeline.describe import config_fields
+from agent_eval_core.pipeline.describe import config_fields, stored_config
 from agent_eval_core.pipeline.finish import Finished, finish
 from agent_eval_core.pipeline.prepare import budget_for
 from agent_eval_core.pipeline.progress import Caller
@@ -22,13 +26,23 @@ from agent_eval_core.store.answers import save_answers
 from agent_eval_core.store.manifest import Manifest
 from agent_eval_core.store.run_directory import RunDirectory
 
+_KEPT = ("no_llm_judges", "samples")
 
-def rescore(run: RunDirectory, options: RunOptions, caller: Caller | None = None) -> Finished:
-    """Uses today's judges and annotations. Where the project is not at hand, the run's own copies stand in."""
+
+def rescore(
+    run: RunDirectory, options: RunOptions, caller: Caller | None = None, forget: Collection[str] = ()
+) -> Finished:
+    """Uses today's judges and annotations. Where the project is not at hand, the run's own copies stand in.
+
+    The run keeps its baseline, `samples` and `no_llm_judges`, except those that `options` gives or `forget` names.
+    """
     caller = caller or Caller()
     problems, manifest = Problems(), run.manifest
     file = _config(manifest, options, problems)
-    panel = load_panel(file, options, problems)
+    kept = {name: value for name, value in manifest.options.items() if name in _KEPT and name not in forget}
+    options = options.continuing(kept)
+    baseline = _baseline(run, file, options, problems) if options.baseline or "baseline" not in forget else None
+    panel = _panel(manifest, file, options, baseline, problems)
     view = replace(manifest.judging.view, tools=panel.judging.view.tools)  # it is too late to store anything else
     panel = replace(panel, judging=panel.judging.changed(view=view))
     cases, redactor = _cases(file, manifest, problems), redactor_for(file)
@@ -46,11 +60,39 @@ def rescore(run: RunDirectory, options: RunOptions, caller: Caller | None = None
                 each.changed(answers_hash=hashes.get(each.task_id, each.answers_hash)) for each in manifest.case_matrix
             ]
             save_answers(run.path, cases, redactor.fresh(), replacing=True)
-            run.save_manifest(
-                manifest.changed(judging=panel.judging, case_matrix=trials, **config_fields(file, redactor))
-            )
+            fields = {"options": _remembered(manifest, options, baseline), **config_fields(file, redactor)}
+            run.save_manifest(manifest.changed(judging=panel.judging, case_matrix=trials, **fields))
             rows = _judge_all(run, scorer, caller)
             return finish(run, rows, caller, models, tracked=not options.no_mlflow)
+
+
+def _baseline(run: RunDirectory, file: ConfigFile, options: RunOptions, problems: Problems) -> Found | None:
+    if options.baseline:
+        found = load_baseline(options.baseline, file.eval_name)
+        if found.path == run.path:
+            raise UsageError("--baseline: a run cannot be compared with itself")
+        return found
+    if not (kept := run.manifest.judging.baseline):
+        return None
+    if not (found := find_again(kept, file.eval_name)).path:
+        problems.warn(None, f"the baseline {kept.run_id} is gone; using the run's own copy of its scores")
+    return found
+
+
+def _panel(manifest: Manifest, file: ConfigFile, options: RunOptions, found: Found | None, problems: Problems) -> Panel:
+    panel = load_panel(file, replace(options, baseline=None), problems)
+    if not found:
+        return panel
+    had_pairwise = bool(manifest.judging.pairwise and not options.baseline)
+    judging, pairwise = compared_with(found, panel.judging, file, options, problems, had_pairwise=had_pairwise)
+    return replace(panel, judging=judging, members=[*panel.members, pairwise] if pairwise else panel.members)
+
+
+def _remembered(manifest: Manifest, options: RunOptions, found: Found | None) -> dict[str, Any]:
+    """So that the next `score` or `--resume` judges as this one did."""
+    now = {name: getattr(options, name) for name in _KEPT} | {"baseline": found and found.baseline.name}
+    others = {name: value for name, value in manifest.options.items() if name not in now}
+    return others | {name: value for name, value in now.items() if value}
 
 
 def _judge_all(run: RunDirectory, scorer: Scorer, caller: Caller) -> list[Row]:
@@ -83,11 +125,11 @@ def _note_missing_evidence(run: RunDirectory, file: ConfigFile, redactor: Redact
 def _config(manifest: Manifest, options: RunOptions, problems: Problems) -> ConfigFile:
     if options.config:
         return load_config(options.config, problems)
-    chain = tuple(Path(path).resolve() for path in manifest.config_chain)
-    if chain[-1].exists() and load_config(chain[-1], Problems()).eval_name == manifest.eval_name:
-        return load_config(chain[-1], problems)
-    problems.warn(None, f"this eval's {short_path(chain[-1])} is not here; using the run's own copy of it")
-    return replace(config_from(manifest.config, chain, Path.cwd(), problems), is_copy=True)
+    path = Path(manifest.config_chain[-1]).resolve()
+    if path.exists() and load_config(path, Problems()).eval_name == manifest.eval_name:
+        return load_config(path, problems)
+    problems.warn(None, f"this eval's {short_path(path)} is not here; using the run's own copy of it")
+    return stored_config(manifest, problems)
 
 
 def _cases(file: ConfigFile, manifest: Manifest, problems: Problems) -> list[Case]:

@@ -7,8 +7,10 @@ import yaml
 
 from agent_eval_core.analysis.aggregates import known_sum
 from agent_eval_core.analysis.gate import Gate
-from agent_eval_core.analysis.results import Figures, Results
+from agent_eval_core.analysis.results import ConditionResults, Figures, Results
 from agent_eval_core.records import AgentResult, Row, Usage, Verdict
+from agent_eval_core.reports import summary_parts
+from agent_eval_core.store.manifest import JudgeInfo
 
 _TRIAL_FIELDS = AgentResult.model_fields.keys() - {"stops_run"}
 
@@ -23,17 +25,23 @@ def as_yaml(data: Mapping[str, Any]) -> str:
 
 
 def summary(results: Results) -> dict[str, Any]:
-    types = {judge.name: judge.judge_type for judge in results.manifest.judging.judges}
+    judges, spent = results.manifest.judging.judges, results.judge_usage
     overall = _block(results, results.gate)
-    named = {each.info.name: _block(each, each.gate) for each in results.conditions if each.info.name}
+    named = {
+        each.info.name: _block(each, each.gate) | _compared(each, results)
+        for each in results.conditions
+        if each.info.name
+    }
     return {
         "run_id": results.manifest.run_id,
         **overall,
         "aggregated": overall["judges"],
         **({"conditions": named} if named else {}),
         **({"run_metrics": metrics} if (metrics := _run_metrics(results.rows)) else {}),
+        **({"judge_usage": spent.model_dump(), "total_cost_usd": results.total_cost_usd} if spent else {}),
+        **_compared(results.conditions[0] if len(results.conditions) == 1 else results, results),
         "per_case": {
-            row.case_id: {name: _entry(row, row.verdicts.get(name), kind) for name, kind in types.items()}
+            row.case_id: {judge.name: _entry(row, row.verdicts.get(judge.name), judge) for judge in judges}
             for row in results.rows
         },
     }
@@ -48,11 +56,22 @@ def _block(figures: Figures, gate: Gate) -> dict[str, Any]:
     return {"gate": {"verdict": gate.verdict, "checks": checks}, "trials": dict(figures.counts), "judges": judges}
 
 
-def _entry(row: Row, verdict: Verdict | None, judge_type: str) -> dict[str, Any]:
+def _compared(figures: Figures, results: Results) -> dict[str, Any]:
+    """Wins add up over conditions. Differences do not."""
+    blocks = {}
+    if isinstance(figures, ConditionResults) and figures.comparison:
+        blocks["baseline"] = summary_parts.against_baseline(figures.comparison, results.path)
+    if figures.pairwise:
+        blocks["pairwise"] = summary_parts.pairwise(figures.pairwise, results.manifest)
+    return blocks
+
+
+def _entry(row: Row, verdict: Verdict | None, judge: JudgeInfo) -> dict[str, Any]:
+    about = {"judge_type": judge.judge_type, "step": judge.step} if judge.step else {"judge_type": judge.judge_type}
     if verdict is None:
-        return {"value": None, "judge_type": judge_type, "error": f"unmeasured: {row.error}"}
+        return {"value": None, **about, "error": f"unmeasured: {row.error}"}
     texts = {name: text for name, text in (("rationale", verdict.rationale), ("error", verdict.error)) if text}
-    return {"value": verdict.value, **texts, "judge_type": judge_type}
+    return {"value": verdict.value, **texts, **about, **(summary_parts.sampling(verdict) if verdict.samples else {})}
 
 
 def _run_metrics(rows: Sequence[Row]) -> dict[str, float]:

@@ -1,37 +1,28 @@
 """What a person is told about a run. The terminal and both reports show this one view."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from agent_eval_core.analysis.aggregates import Aggregate
 from agent_eval_core.analysis.gate import Check, percent
 from agent_eval_core.analysis.results import ConditionResults, Results
-from agent_eval_core.config.judges import AGENT_COMPLETED, Threshold
-from agent_eval_core.records import Outcome, Row, Verdict
-from agent_eval_core.store.manifest import Judging
+from agent_eval_core.config.judges import AGENT_COMPLETED, PAIRWISE
+from agent_eval_core.records import JudgeUsage
+from agent_eval_core.reports.comparison_view import ComparisonView
+from agent_eval_core.reports.lines import MARKS, WORST_FIRST, Line, Tone, dollars, duration, figure, plural, worst
+from agent_eval_core.reports.trial_view import TrialView, trial_view
 
-Tone = Literal["good", "bad", "unsure", "quiet"]
-MARKS: dict[Tone, str] = {"good": "✓", "bad": "✗", "unsure": "?", "quiet": "·"}
+__all__ = ["JudgeLine", "RunView", "plural"]
+
 _STATUS_TONES: dict[str, Tone] = {
     **dict.fromkeys(("pass", "held"), "good"),
     **dict.fromkeys(("fail", "breached"), "bad"),
     **dict.fromkeys(("incomplete", "undecided"), "unsure"),
     "not_evaluated": "quiet",
 }
-_WORST_FIRST: tuple[Tone, ...] = ("bad", "unsure", "good", "quiet")
-
-
-class Line(NamedTuple):
-    tone: Tone
-    subject: str
-    text: str = ""
-    detail: str = ""
-
-    @property
-    def mark(self) -> str:
-        return MARKS[self.tone]
 
 
 class JudgeLine(NamedTuple):
@@ -45,20 +36,6 @@ class JudgeLine(NamedTuple):
     @property
     def mark(self) -> str:
         return MARKS[self.tone]
-
-
-class TrialView(NamedTuple):
-    row: Row
-    ending: Line
-    verdicts: list[Line]
-
-    @property
-    def faults(self) -> list[Line]:
-        return [line for line in (self.ending, *self.verdicts) if line.tone in ("bad", "unsure")]
-
-    @property
-    def tone(self) -> Tone:
-        return _worst([self.ending.tone, *(line.tone for line in self.verdicts)])
 
 
 @dataclass(frozen=True)
@@ -79,38 +56,56 @@ class RunView:
             _STATUS_TONES[verdict], verdict.upper(), ", ".join([text, *(f"{n} {word}" for n, word in others if n)])
         )
 
-    @property
+    @cached_property
     def reasons(self) -> list[Line]:
         """Why it is not a plain pass."""
         checks = [check for check in self.results.gate.checks if check.status != "held"]
-        lines = sorted(map(_check_line, checks), key=lambda line: _WORST_FIRST.index(line.tone))
+        lines = sorted(map(_check_line, checks), key=lambda line: WORST_FIRST.index(line.tone))
         return [*lines, *self._not_gated()]
 
     def _not_gated(self) -> Iterator[Line]:
         """What a reader might take the verdict to cover."""
         checked = {check.judge for check in self.results.gate.checks}
         limited = {check.judge for check in self.results.gate.checks if check.limit is not None}
-        if self.results.judges and limited == {AGENT_COMPLETED}:
+        if self.results.judges and limited == {AGENT_COMPLETED} and not self.results.manifest.stored_by:
             yield Line("quiet", "thresholds", "there are none, so no score can fail the run")
         else:
             faulted = {fault.subject for trial in self.failing for fault in trial.faults}
             for name in self.results.judges:
-                if name in faulted and name not in checked:
+                if name in faulted and name not in checked and not self.results.manifest.stored_by:
                     yield Line("quiet", name, "has no threshold, so it cannot fail the run")
         for name in self.results.manifest.judging.dropped:
             if name not in checked:
                 yield Line("quiet", name, "left out by --no-llm-judges")
 
-    @property
+    @cached_property
     def judges(self) -> dict[str | None, list[JudgeLine]]:
         """By condition."""
         return {each.info.name: list(_judge_lines(each)) for each in self.results.conditions}
 
     @cached_property
+    def comparisons(self) -> list[ComparisonView]:
+        results, baseline = self.results, self.results.manifest.judging.baseline
+        return [ComparisonView(baseline, each, results.path) for each in results.conditions] if baseline else []
+
+    @cached_property
+    def rewards(self) -> dict[str | None, str]:
+        """By condition. Empty where there is nothing to say."""
+        return {each.info.name: self._reward(each) for each in self.results.conditions}
+
+    def _reward(self, condition: ConditionResults) -> str:
+        if missing := self.results.rewarder.missing:
+            return f"not known without {', '.join(missing)}"
+        values = [value for row in condition.rows if (value := self.results.rewards[row.case_id].value) is not None]
+        count = plural(len(condition.rows), "trial")
+        over = count if len(values) == len(condition.rows) else f"{len(values)} of {count}"
+        return f"mean {figure(sum(values) / len(values))} over {over}" if values else ""
+
+    @cached_property
     def trials(self) -> list[TrialView]:
         """Those that need a look come first."""
         views = [trial_view(row, self.results.manifest.judging) for row in self.results.rows]
-        return sorted(views, key=lambda view: _WORST_FIRST.index(view.tone))
+        return sorted(views, key=lambda view: WORST_FIRST.index(view.tone))
 
     @cached_property
     def failing(self) -> list[TrialView]:
@@ -127,35 +122,34 @@ class RunView:
             facts.append(f"{sum(usage.token_usage.values()):,} tokens")
         if usage.cost_usd is not None:
             unknown = sum(row.cost_usd is None for row in results.rows if row.is_measured)
-            facts.append(dollars(usage.cost_usd) + (f" (unknown for {plural(unknown, 'trial')})" if unknown else ""))
+            cost = dollars(usage.cost_usd) + (f" (unknown for {plural(unknown, 'trial')})" if unknown else "")
+            facts.append(f"agent {cost}" if results.judge_usage else cost)
+        if results.judge_usage:
+            facts.append(_spending(results.judge_usage))
         return facts
 
     @property
     def notices(self) -> list[str]:
         leaky = [row for row in self.results.rows if row.redacted]
         names = ", ".join(sorted({name for row in leaky for name in row.redacted}))
-        return [f"The value of {names} turned up in {plural(len(leaky), 'trial')}, and was replaced."] if leaky else []
+        notices = (
+            [f"The value of {names} turned up in {plural(len(leaky), 'trial')}, and was replaced."] if leaky else []
+        )
+        rewards = self.results.rewards.values() if self.results.manifest.judging.reward else ()
+        for fault, count in Counter(reward.fault for reward in rewards if reward.fault).items():
+            notices.append(f"reward.formula failed in {plural(count, 'trial')}, which gives 0: {fault}.")
+        if (reading := self.results.metadata.reading) and reading.error:
+            notices.append(f"analysis.md has no reading from {reading.model}; it says why.")
+        return notices
 
 
-def trial_view(row: Row, judging: Judging) -> TrialView:
-    tones: dict[Outcome, Tone] = {Outcome.COMPLETED: "good", Outcome.AGENT_FAILED: "bad", Outcome.UNMEASURED: "unsure"}
-    ending = Line(tones[row.outcome], row.outcome.replace("_", " "), detail=row.error or "")
-    verdicts = [_verdict_line(name, verdict, judging.thresholds.get(name)) for name, verdict in row.verdicts.items()]
-    return TrialView(row, ending, verdicts)
-
-
-def _verdict_line(name: str, verdict: Verdict, threshold: Threshold | None) -> Line:
-    value, rationale = verdict.value, verdict.rationale or ""
-    if verdict.status == "errored":
-        return Line("unsure", name, "error", verdict.error or "")
-    if value is None:
-        return Line("quiet", name, "skipped", rationale)
-    if isinstance(value, bool):
-        return Line("good" if value else "bad", name, "pass" if value else "fail", rationale)
-    if isinstance(value, str):
-        return Line("quiet", name, value, rationale)
-    least = threshold.min_mean if threshold else None
-    return Line("quiet" if least is None else "good" if value >= least else "bad", name, f"{value:.4g}", rationale)
+def _spending(usage: JudgeUsage) -> str:
+    """A cost that leaves calls out must say so."""
+    unknown = "cost unknown" if usage.calls else dollars(0)
+    calls = [plural(usage.calls, "call")]
+    calls += [f"{usage.unpriced_calls:,} with no known price"] if usage.unpriced_calls and usage.cost_usd else []
+    calls += [f"{usage.cached_calls:,} more from the cache"] if usage.cached_calls else []
+    return f"judges {unknown if usage.cost_usd is None else dollars(usage.cost_usd)} ({', '.join(calls)})"
 
 
 def _check_line(check: Check) -> Line:
@@ -165,13 +159,15 @@ def _check_line(check: Check) -> Line:
 
 
 def _judge_lines(condition: ConditionResults) -> Iterator[JudgeLine]:
-    for name, figures in condition.judges.items():
+    steps = {judge.name: f" (step {judge.step})" for judge in condition.manifest.judging.judges if judge.step}
+    wins = {PAIRWISE: condition.pairwise.wins} if condition.pairwise else {}
+    for name, figures in {**condition.judges, **wins}.items():
         checks = [check for check in condition.gate.checks if check.judge == name]
-        show = percent if figures.is_boolean else "{:.3g}".format
+        show = percent if figures.is_boolean else figure
         yield JudgeLine(
-            tone=_worst([_STATUS_TONES[check.status] for check in checks]),
-            name=name,
-            result=_result(figures),
+            tone=worst([_STATUS_TONES[check.status] for check in checks]),
+            name=name + steps.get(name, ""),
+            result=_result(figures) + (" won" if name in wins and figures.scored_cases else ""),
             interval=" to ".join(map(show, figures.interval or ())),
             counts=_counts(figures),
             threshold=", ".join(filter(None, map(_limit, checks))),
@@ -191,6 +187,7 @@ def _counts(figures: Aggregate) -> str:
         "skipped": figures.skipped_cases,
         "errored": figures.errored_cases,
         "unmeasured": figures.unmeasured_cases,
+        "unstable": figures.stability and figures.stability.total_cases - figures.stability.stable_cases,
     }
     scored = f"{figures.scored_cases} of {figures.planned_cases}"
     return ", ".join([scored, *(f"{count} {kind}" for kind, count in others.items() if count)])
@@ -205,20 +202,3 @@ def _limit(check: Check) -> str:
         "max_error_rate": f"errors ≤ {percent(check.limit)}",
     }
     return spellings.get(check.rule, f"≥ {percent(check.limit)}")
-
-
-def _worst(tones: Sequence[Tone]) -> Tone:
-    return min(tones, key=_WORST_FIRST.index, default="quiet")
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
-
-
-def duration(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes else f"{seconds:.1f} s"

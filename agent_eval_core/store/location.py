@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from agent_eval_core import trees
 from agent_eval_core.errors import UsageError, did_you_mean, short_path
 from agent_eval_core.store import layout
 
+HARNESS = "agent-eval-harness"
 _RUN_ID = re.compile(r"[A-Za-z0-9_-][A-Za-z0-9._-]{0,199}")
 
 
@@ -28,13 +30,23 @@ def run_path(eval_name: str, run_id: str) -> Path:
 
 
 def free_run_path(eval_name: str, label: str) -> Path:
-    stem = f"{date.today()}-{slug(label)[:100]}"
+    return unused_path(eval_name, f"{date.today()}-{slug(label)[:100]}")
+
+
+def unused_path(eval_name: str, stem: str, unless: Callable[[Path], bool] = lambda _: False) -> Path:
+    """The first of `stem`, `stem-2` and so on that is free, or that `unless` accepts as it is."""
     paths = (run_path(eval_name, f"{stem}-{number}" if number > 1 else stem) for number in itertools.count(1))
-    return next(path for path in paths if not os.path.lexists(path))
+    return next(path for path in paths if not os.path.lexists(path) or unless(path))
 
 
 def is_run(path: Path) -> bool:
     return (path / layout.MANIFEST).is_file() or (path / layout.SUMMARY).is_file()
+
+
+def is_harness_run(path: Path) -> bool:
+    """Our own runs have a metadata file and rows, even if their manifest was lost."""
+    ours = (layout.MANIFEST, layout.METADATA, layout.ROWS)
+    return is_run(path) and not any((path / name).exists() for name in ours)
 
 
 def stored_runs(eval_name: str | None = None) -> list[Path]:

@@ -1,11 +1,13 @@
 """`run_manifest.json`, which says what a run is to do, and `run_metadata.json`, which says how that went."""
 
+from functools import cached_property
 from typing import Any, Literal
 
-from agent_eval_core.config.judges import Threshold
+from agent_eval_core.config.judges import Reward, Threshold
 from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.judges.evidence import View
-from agent_eval_core.records import PlannedTrial, Record
+from agent_eval_core.records import JudgeUsage, PlannedTrial, Record
+from agent_eval_core.store.scored_trial import ScoredTrial
 
 FORMAT_VERSION = 1
 
@@ -23,6 +25,33 @@ class JudgeInfo(Record):
     hash: str = ""
 
 
+class Baseline(Record):
+    """As much of an earlier run as it takes to compare with it once it is gone."""
+
+    run_id: str
+    name: str = ""
+    """As it was given to `--baseline`."""
+    identity: str = ""
+    """Tells it from another run that has the same id."""
+    judges: list[JudgeInfo] = []
+    trials: list[ScoredTrial] = []
+    why_no_pairwise: str | None = None
+
+    def cases_for(self, condition: str | None) -> dict[str, list[ScoredTrial]]:
+        """Conditions are paired by name. A run's only condition needs no name in common with an unnamed one."""
+        by_name = self._by_condition
+        if len(by_name) == 1 and None in (condition, *by_name):
+            return next(iter(by_name.values()))
+        return by_name.get(condition, {})
+
+    @cached_property
+    def _by_condition(self) -> dict[str | None, dict[str, list[ScoredTrial]]]:
+        grouped: dict[str | None, dict[str, list[ScoredTrial]]] = {}
+        for trial in self.trials:
+            grouped.setdefault(trial.variant, {}).setdefault(trial.task_id, []).append(trial)
+        return grouped
+
+
 class Judging(Record):
     """All that `score` may replace."""
 
@@ -33,6 +62,8 @@ class Judging(Record):
     view: View = View()
     pairwise: JudgeInfo | None = None
     """Its verdicts stand in the rows beside the others, with the winner as their value."""
+    baseline: Baseline | None = None
+    reward: Reward | None = None
 
     @property
     def everyone(self) -> list[JudgeInfo]:
@@ -57,6 +88,8 @@ class Manifest(Record):
     format_version: int = FORMAT_VERSION
     run_id: str
     eval_name: str
+    stored_by: str | None = None
+    """The tool, if it is another."""
     title: str = ""
     description: str = ""
     plan_hash: str = ""
@@ -77,6 +110,16 @@ class Manifest(Record):
     case_matrix: list[PlannedTrial]
 
 
+class Reading(Record):
+    """What a model made of the results, or why it made nothing."""
+
+    model: str
+    summary: str = ""
+    findings: list[str] = []
+    next_steps: list[str] = []
+    error: str | None = None
+
+
 class Metadata(Record):
     run_id: str
     created_at: str
@@ -86,3 +129,6 @@ class Metadata(Record):
     agent_eval_version: str = ""
     agent_version: str = ""
     git_commit: str | None = None
+    reading: Reading | None = None
+    reading_usage: JudgeUsage | None = None
+    """Summed over every reading that was asked for."""

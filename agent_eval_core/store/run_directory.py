@@ -18,7 +18,7 @@ from agent_eval_core.config import documents
 from agent_eval_core.errors import Problem, UsageError, short_path
 from agent_eval_core.records import Outcome, PlannedTrial, Record, Row, TrialResult, Verdict
 from agent_eval_core.store import layout
-from agent_eval_core.store.location import runs_base
+from agent_eval_core.store.location import HARNESS, is_harness_run, runs_base
 from agent_eval_core.store.manifest import FORMAT_VERSION, Manifest, Metadata
 
 NEVER_STARTED = TrialResult(outcome=Outcome.UNMEASURED, error="never started")
@@ -40,9 +40,7 @@ class RunDirectory:
     @classmethod
     def create(cls, path: Path, manifest: Manifest, metadata: Metadata) -> "RunDirectory":
         """The folder appears with its manifest in it or not at all, and only one of two rivals gets it."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileExistsError), open(runs_base() / ".gitignore", "x") as ignore_file:
-            ignore_file.write("*\n")
+        make_runs_folder(path.parent)
         with tempfile.TemporaryDirectory(prefix=".new-", dir=path.parent) as staging:
             run = cls(Path(staging, "run"))
             run.path.mkdir()
@@ -58,10 +56,12 @@ class RunDirectory:
 
     @cached_property
     def manifest(self) -> Manifest:
+        self._check_is_ours()
         return self._read(layout.MANIFEST, Manifest)
 
     @cached_property
     def metadata(self) -> Metadata:
+        self._check_is_ours()
         return self._read(layout.METADATA, Metadata)
 
     def save_manifest(self, manifest: Manifest) -> None:
@@ -81,6 +81,7 @@ class RunDirectory:
     @contextmanager
     def locked(self) -> Iterator[BinaryIO]:
         """Keeps other processes out. The holder may leave a note in the file for the next one."""
+        self._check_is_ours()
         with open(self.path / layout.LOCK, "a+b", buffering=0) as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -119,9 +120,14 @@ class RunDirectory:
 
     def reopen(self) -> None:
         """Removes the verdict and the reports, which must never describe an earlier state of the run."""
-        self.save_metadata(self.metadata.changed(finished_at=None))
+        self.save_metadata(self.metadata.changed(finished_at=None, reading=None))
         for name in layout.DERIVED:
             (self.path / name).unlink(missing_ok=True)
+
+    def _check_is_ours(self) -> None:
+        if is_harness_run(self.path):
+            reason = f"was stored by {HARNESS}, so it can only be opened with `show` or be a --baseline"
+            raise UsageError(Problem(reason, file=self.path))
 
     def _saved_rows(self) -> Iterator[Row]:
         with suppress(FileNotFoundError), open(self.path / layout.ROWS, "rb") as file:
@@ -144,6 +150,13 @@ class RunDirectory:
             return model.model_validate(data)
         except (ValueError, TypeError) as error:
             raise UsageError(Problem(f"is damaged: {str(error).splitlines()[0]}", file=path)) from None
+
+
+def make_runs_folder(folder: Path) -> None:
+    """A folder under the runs' base, which ignores itself in git."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError), open(runs_base() / ".gitignore", "x") as ignore_file:
+        ignore_file.write("*\n")
 
 
 def write_atomically(path: str, text: str) -> None:

@@ -18,6 +18,7 @@ def test_a_run_leaves_the_documented_files_and_nothing_else(project):
     assert run.folder == project.root / f"eval/runs/demo/{date.today()}-cli"
     assert sorted(str(path.relative_to(run.folder)) for path in run.folder.rglob("*") if path.is_file()) == [
         ".lock",
+        "analysis.md",
         *(f"cases/a/{name}" for name in ("_modified/notes.txt", "events.json", "input.yaml", "output/answer.txt")),
         *(f"cases/a/{name}" for name in ("run_result.json", "stderr.log", "stdout.log")),
         *("collection.json", "dataset/a/annotations.yaml", "report.html", "report.md", "results.jsonl"),

@@ -1,0 +1,53 @@
+"""From the name given to `--baseline` to what a run keeps of that baseline."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_eval_core.errors import UsageError, reading_files
+from agent_eval_core.hashing import hash_value
+from agent_eval_core.judges.evidence import View
+from agent_eval_core.store.harness_run import open_run
+from agent_eval_core.store.location import find_run
+from agent_eval_core.store.manifest import Baseline
+from agent_eval_core.store.scored_trial import ScoredTrial, input_file_hash
+
+
+class Found(NamedTuple):
+    baseline: Baseline
+    path: Path | None = None
+    """None once the baseline's own files are gone."""
+    view: View = View()
+
+
+def locate_baseline(name: str, eval_name: str) -> Path:
+    """The one place where a baseline's name becomes a run directory."""
+    return find_run(name, eval_name)
+
+
+def load_baseline(name: str, eval_name: str) -> Found:
+    try:
+        with reading_files():
+            run = open_run(locate_baseline(name, eval_name))
+            manifest, trials = run.manifest, list(map(ScoredTrial.of, run.rows()))
+            if manifest.stored_by:
+                trials = [each.changed(input_file_hash=input_file_hash(run.path, each.case_id)) for each in trials]
+            identity = hash_value(
+                [run.metadata.created_at, manifest.plan_hash, not manifest.stored_by and manifest.run_id]
+            )
+    except UsageError as error:
+        raise UsageError(f"--baseline: {error}") from None
+    judges = manifest.judging.judges
+    baseline = Baseline(run_id=manifest.run_id, name=name, identity=identity, judges=judges, trials=trials)
+    return Found(baseline, run.path, manifest.judging.view)
+
+
+def find_again(kept: Baseline, eval_name: str) -> Found:
+    """With the scores that it has today. If it is gone, or another run has its name, the kept ones stand in."""
+    for name in dict.fromkeys((kept.name, kept.run_id)):
+        try:
+            found = load_baseline(name, eval_name)
+        except UsageError:
+            continue
+        if found.baseline.identity == kept.identity:
+            return found
+    return Found(kept.changed(why_no_pairwise=None))

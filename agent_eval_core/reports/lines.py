@@ -1,0 +1,44 @@
+"""The parts that every view is made of."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+Tone = Literal["good", "bad", "unsure", "quiet"]
+MARKS: dict[Tone, str] = {"good": "✓", "bad": "✗", "unsure": "?", "quiet": "·"}
+WORST_FIRST: tuple[Tone, ...] = ("bad", "unsure", "good", "quiet")
+
+
+class Line(NamedTuple):
+    tone: Tone
+    subject: str
+    text: str = ""
+    detail: str = ""
+
+    @property
+    def mark(self) -> str:
+        return MARKS[self.tone]
+
+
+def worst(tones: Iterable[Tone]) -> Tone:
+    return min(tones, key=WORST_FIRST.index, default="quiet")
+
+
+def plural(count: int, noun: str, several: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else several or noun + 's'}"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def figure(value: float) -> str:
+    return f"{value:.3g}"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{seconds:.1f} s"
