@@ -8,6 +8,7 @@ from pathlib import Path
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
 # The agents forgive front matter that is not valid YAML, so a YAML parser would be too strict.
 _FIELD = re.compile(r"^([\w-]+):[ \t]*(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_INLINE_COMMAND = re.compile(r"(?<!\S)!`[^`]+`|^\s*```!", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,18 @@ class Skill:
     def file(self) -> Path:
         return self.folder / "SKILL.md"
 
+    @property
+    def _text(self) -> str:
+        return self.file.read_text(encoding="utf-8-sig", errors="replace")
+
+    @property
+    def has_inline_commands(self) -> bool:
+        """Claude Code runs them as it loads the skill, with no tool call."""
+        return bool(_INLINE_COMMAND.search(self._text))
+
     @cached_property
     def front_matter(self) -> dict[str, str]:
-        found = _FRONT_MATTER.match(self.file.read_text(encoding="utf-8-sig", errors="replace"))
+        found = _FRONT_MATTER.match(self._text)
         return {key: value.strip().strip("\"'") for key, value in _FIELD.findall(found[1] if found else "")}
 
     @property

@@ -20,6 +20,8 @@ from agent_eval_core.agents.plugins import Plugin, load_plugins, plugin_faults
 from agent_eval_core.agents.skills import Skill
 from agent_eval_core.agents.stream_reader import StreamReader
 from agent_eval_core.errors import Problem, UsageError, did_you_mean
+from agent_eval_core.llm.endpoints import endpoint_of
+from agent_eval_core.llm.ids import ModelId, Provider, parse_model
 from agent_eval_core.processes.command import Command, Exit
 from agent_eval_core.records import AgentResult, Outcome
 
@@ -49,6 +51,8 @@ class StreamingAgent(Agent):
     program: ClassVar[str]
     npm_package: ClassVar[str]
     efforts: ClassVar[tuple[str, ...]]
+    provider: ClassVar[Provider]
+    """Whose models it runs, besides OpenRouter's."""
     stop_signal: ClassVar[int] = signal.SIGTERM
     exit_grace: ClassVar[float] = 10.0
     """Seconds that the program may linger after its final result."""
@@ -65,6 +69,11 @@ class StreamingAgent(Agent):
     def instructions(self) -> str:
         return "\n\n".join(filter(None, (self.setup.runner.system_prompt, NOTICE)))
 
+    @property
+    def openrouter_model(self) -> ModelId | None:
+        model = self.setup.model or ""
+        return parse_model(model) if _prefix_of(model) == "openrouter" else None
+
     def problem(self, field: str, message: str, *, is_warning: bool = False) -> Problem:
         return Problem(message, f"{self.setup.key}.{field}", is_warning=is_warning)
 
@@ -78,12 +87,29 @@ class StreamingAgent(Agent):
             advice = f"has no effect here; move it to {self.setup.key}.permission_mode"
             yield self.problem("settings.permission_mode", advice, is_warning=True)
         yield from (self.problem("plugin_dirs", fault) for fault in plugin_faults(self.plugins))
+        yield from self._check_models()
+
+    def _check_models(self) -> Iterator[Problem]:
+        main, subagent = self.setup.model or "", self.setup.subagent_model or ""
+        for key, model in (("models.skill", main), ("models.subagent", "" if subagent == main else subagent)):
+            try:
+                if (prefix := _prefix_of(model)) and parse_model(model).provider not in (self.provider, "openrouter"):
+                    yield Problem(f"{self.program} runs {self.provider}:/ and openrouter:/ models, not {prefix}:/", key)
+            except UsageError as error:
+                yield Problem(str(error), key)
+        if main and subagent and (_prefix_of(main) == "openrouter") != (_prefix_of(subagent) == "openrouter"):
+            yield Problem("either both this and the model under test are openrouter:/, or neither", "models.subagent")
 
     def check_effort(self, field: str, effort: str) -> Iterator[Problem]:
         if effort not in self.efforts:
             yield self.problem(field, f"{self.program} has no effort {effort!r}{did_you_mean(effort, self.efforts)}")
 
     def version(self) -> str:
+        try:
+            if model := self.openrouter_model:
+                endpoint_of(model)
+        except UsageError as error:
+            raise UsageError(Problem(str(error), "models.skill")) from None
         advice = f"install it with: npm install -g {self.npm_package}"
         if not (path := shutil.which(self.program)):
             raise UsageError(self.problem("type", f"{self.program} is not on PATH; {advice}"))
@@ -171,6 +197,15 @@ class StreamingAgent(Agent):
             stop_signal=self.stop_signal,
             grace=_STOP_GRACE_SECONDS,
         )
+
+
+def _prefix_of(model: str) -> str:
+    return model.partition(":/")[0] if ":/" in model else ""
+
+
+def bare_name(model: str | None) -> str | None:
+    """Without the provider's prefix. An alias stays, for the program to resolve."""
+    return model and model.split(":/", 1)[-1].lstrip("/")
 
 
 @contextmanager

@@ -73,10 +73,25 @@ def test_the_projects_hooks_can_be_left_out(bench):
     assert "hooks" not in settings_of(bench.run(bench.agent(ClaudeCode, project_hooks=False)))
 
 
+def test_in_the_repository_nothing_is_staged_and_the_projects_hooks_cannot_be_left_out(bench):
+    bench.write({".claude/settings.json": hook("project"), "p/.claude-plugin/plugin.json": {"name": "p"}})
+    agent = bench.agent(ClaudeCode, plugins=["p"], in_repository=True, project_hooks=False)
+    assert agent.staged() == {}
+    assert [(problem.key, problem.is_warning) for problem in agent.check({})] == [("execution.project_hooks", True)]
+
+
 def test_claude_gets_the_system_prompt_before_the_notice(bench):
     call = bench.run(bench.agent(ClaudeCode, {"system_prompt": "Be brief.", "permission_mode": "plan"}))
     assert call.option("--append-system-prompt") == f"Be brief.\n\n{NOTICE}"
     assert call.option("--permission-mode") == "plan"
+
+
+@pytest.mark.parametrize(("kind", "model"), [(ClaudeCode, "anthropic:/opus"), (Codex, "openai:/opus")])
+def test_the_programs_own_provider_may_be_named(bench, kind, model):
+    agent = bench.agent(kind, model=model, subagent_model=model)
+    call = bench.run(agent)
+    assert (list(agent.check({})), call.option("--model")) == ([], "opus")
+    assert model not in str([call.arguments, call.env])
 
 
 def test_codex_settings_are_toml_values(bench):

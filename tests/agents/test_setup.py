@@ -76,6 +76,11 @@ def test_a_bad_manifest_is_an_error(bench, kind, manifest, words):
         (ClaudeCode, {"runner": {"command": "claude"}}, "runner.command", True),
         (ClaudeCode, {"max_budget_usd": 0}, "execution.max_budget_usd", False),
         (ClaudeCode, {"permissions": {"allow": [{"path": "a/", "tools": ["Bash"]}]}}, "permissions.allow[0]", True),
+        (ClaudeCode, {"model": "openruter:/a/b"}, "models.skill", False),
+        (ClaudeCode, {"model": "openai:/gpt"}, "models.skill", False),
+        (ClaudeCode, {"model": "openrouter:/a/b", "subagent_model": "haiku"}, "models.subagent", False),
+        (Codex, {"model": "anthropic:/opus"}, "models.skill", False),
+        (Codex, {"subagent_model": "openai:/"}, "models.subagent", False),
         (Codex, {"runner": {"effort": "max"}}, "runner.effort", False),
         (
             Codex,

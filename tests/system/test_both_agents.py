@@ -101,3 +101,17 @@ def test_reading_the_annotations_makes_the_trial_unmeasured(agent):
     run = agent.run([agent.shell(f"cat {agent.root}/cases/ada/annotations.yaml"), "Done."])
     assert (run.exit_code, run.row["outcome"]) == (3, "unmeasured")
     assert "annotations.yaml" in run.row["error"]
+
+
+def test_an_openrouter_model_is_reached_with_its_own_key(agent):
+    models = {"skill": "openrouter:/author/slug"}
+    refused = agent.run(models=models)
+    assert refused.exit_code == 2
+    assert "models.skill: author/slug needs OPENROUTER_API_KEY" in refused.output
+    agent.env |= {"OPENROUTER_API_KEY": "router-key-0123", "OPENROUTER_BASE_URL": f"{agent.model.url}/router/v1"}
+    run = agent.run(models=models)
+    assert run.exit_code == 0, run.output
+    seen = {(each.path.split("/")[1:3] == ["router", "v1"], each.model) for each in agent.model.requests}
+    assert seen == {(True, "author/slug")}
+    assert agent.model.requests[0].headers["authorization"] == "Bearer router-key-0123"
+    assert (run.row["token_usage"], run.row["cost_usd"]) == (agent.tokens, None)

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from agent_eval_core.agents.events import conversation, is_root
+from agent_eval_core.llm.ids import ModelId
+from agent_eval_core.llm.prices import price
 from tests.support.model_server import Reply, call, in_turn
 
 EXAMPLE = Path(__file__).parents[2] / "examples/release-notes"
@@ -192,6 +194,45 @@ def test_the_users_own_login_reaches_the_model(claude, way):
     assert run.exit_code == 0, run.output
     assert key in str(claude.model.requests[0].headers)
     assert key not in run.stored
+
+
+@pytest.mark.parametrize(
+    ("project_hooks", "heard"), [(True, ["BY-PROJECT", "BY-RUNNER"]), (False, ["BY-RUNNER"])], ids=["on", "off"]
+)
+def test_the_projects_hooks_come_after_the_guard_and_before_the_runners(claude, project_hooks, heard):
+    """Claude Code starts an event's hooks together, so their order is that of the settings that it is given."""
+
+    def noting(words):
+        return {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": f"echo {words} >> output/ran"}]}]}}
+
+    claude.write({".claude/settings.json": noting("BY-PROJECT")})
+    run = claude.run(
+        [claude.shell("""sh -c 'cp "$CLAUDE_CODE_TMPDIR/../settings.json" output/'"""), "Done."],
+        execution={"project_hooks": project_hooks},
+        runner={"settings": noting("BY-RUNNER")},
+        inputs={"tools": [{"input_filters": ["deploy"]}]},
+    )
+    assert sorted((run.case_folder / "output/ran").read_text().split()) == heard
+    given = json.loads((run.case_folder / "output/settings.json").read_text())["hooks"]["PreToolUse"]
+    assert [re.search(r"guard_main|BY-\w+", entry["hooks"][0]["command"])[0] for entry in given] == [
+        "guard_main",
+        *heard,
+    ]
+
+
+@pytest.mark.parametrize(("name", "is_priced"), [("openai/gpt-4o-mini", True), ("nobody/nothing", False)])
+def test_an_openrouter_model_gets_its_own_price_and_none_of_the_users_login(claude, name, is_priced):
+    stored = {"claudeAiOauth": {"accessToken": claude.key, "expiresAt": 10**13, "scopes": ["user:inference"]}}
+    files = {".claude/settings.json": {"apiKeyHelper": f"echo {claude.key}"}, ".claude/.credentials.json": stored}
+    claude.write({**files, ".claude.json": {"primaryApiKey": claude.key}}, claude.home)
+    claude.env |= {"OPENROUTER_API_KEY": "router-key-0123", "OPENROUTER_BASE_URL": claude.model.openai_url}
+    claude.env["ANTHROPIC_CUSTOM_HEADERS"] = f"x-gateway: {claude.key}"
+    run = claude.run(models={"skill": f"openrouter:/{name}"})
+    assert run.exit_code == 0, run.output
+    assert claude.key not in str([request.headers for request in claude.model.requests])
+    assert run.row["cost_usd"] == (price(ModelId("openrouter", name), claude.tokens) if is_priced else None)
+    assert bool(run.row["cost_usd"]) == is_priced
+    assert run.events[-1]["cost_usd"] is None
 
 
 def test_the_example_passes_when_the_skill_is_followed(claude):

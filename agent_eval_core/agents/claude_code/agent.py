@@ -5,30 +5,43 @@ import os
 import re
 import signal
 import uuid
-from collections.abc import Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agent_eval_core.agents.base import Invocation
 from agent_eval_core.agents.claude_code.login import Login, config_folder, variables_in
-from agent_eval_core.agents.claude_code.outcome import result_failure, setup_failure, usage
+from agent_eval_core.agents.claude_code.openrouter import repriced, routed
+from agent_eval_core.agents.claude_code.outcome import guard_failure, result_failure, setup_failure, usage
 from agent_eval_core.agents.claude_code.permissions import rules
 from agent_eval_core.agents.claude_code.settings import PROJECT_SETTINGS, build_settings
 from agent_eval_core.agents.claude_code.stream import ClaudeReader
 from agent_eval_core.agents.claude_code.transcripts import take_transcripts
 from agent_eval_core.agents.event_log import merge_events
-from agent_eval_core.agents.json_lines import as_text, load_object
+from agent_eval_core.agents.json_lines import (
+    as_text,
+    load_object,
+    load_object_or_nothing,
+    read_objects,
+)
 from agent_eval_core.agents.plugins import STAGING_FOLDER
 from agent_eval_core.agents.skills import Skill, skills_in
-from agent_eval_core.agents.streaming_agent import Failure, StreamingAgent, scratch_folder, stderr_tail
+from agent_eval_core.agents.streaming_agent import Failure, StreamingAgent, bare_name, scratch_folder, stderr_tail
 from agent_eval_core.errors import Problem
+from agent_eval_core.interception.guard import breakdown
+from agent_eval_core.interception.interceptor import Interceptor
 from agent_eval_core.processes.command import Exit
-from agent_eval_core.records import AgentResult
+from agent_eval_core.records import AgentResult, Outcome
+
+if TYPE_CHECKING:
+    from agent_eval_core.llm.models import Models
 
 _PROJECT_SKILLS = ".claude/skills"
 _LOOSE_SKILLS = "skills"
 _SLASH_COMMAND = re.compile(r"/([\w:-]+)(?:\s|$)")
+_LEAST_BUDGET_USD = 0.0001
 _ISOLATING_VARIABLES = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
@@ -40,6 +53,9 @@ class ClaudeCode(StreamingAgent):
     program = "claude"
     npm_package = "@anthropic-ai/claude-code"
     efforts = ("low", "medium", "high", "xhigh", "max")
+    provider = "anthropic"
+    intercepts_tools = True
+    runs_in_repository = True
     stop_signal = signal.SIGINT  # the only signal after which it still reports its cost
     own_paths = (".claude", STAGING_FOLDER)
 
@@ -57,8 +73,24 @@ class ClaudeCode(StreamingAgent):
                 if not rules([entry], deny=kind == "deny"):
                     message = "has no effect: its tools must include Read, Edit, Write, Grep or Glob"
                     yield Problem(message, f"permissions.{kind}[{index}]", is_warning=True)
+        if self._interceptor:
+            yield from self._interceptor.check(filter(None, (self._skill, *self._loaded_skills)))
+            if setup.runner.settings.get("disableAllHooks"):
+                yield self.problem("settings.disableAllHooks", "would switch off the guard in front of the tools")
+        has_hooks = load_object_or_nothing(setup.project_root / PROJECT_SETTINGS).get("hooks")
+        if setup.in_repository and has_hooks and not setup.project_hooks:
+            message = "has no effect in workspace_mode: repo, where claude loads the project's settings itself"
+            yield Problem(message, "execution.project_hooks", is_warning=True)
+
+    def get_ready(self, models: "Models", note: Callable[[str], None]) -> bool:
+        return bool(self._interceptor and self._interceptor.get_ready(models, note))
+
+    def sources(self) -> list[Path]:
+        return self._interceptor.sources() if self._interceptor else []
 
     def staged(self) -> dict[str, Path]:
+        if self.setup.in_repository:
+            return {}
         staged = {place: source for plugin in self.plugins for place, source in plugin.staged().items()}
         skill = self._skill
         if skill and not skill.plugin and not skill.folder.is_relative_to(self.setup.project_root / _PROJECT_SKILLS):
@@ -69,10 +101,15 @@ class ClaudeCode(StreamingAgent):
         return self._login.variables
 
     def run(self, invocation: Invocation) -> AgentResult:
-        logs, reader, session_id = invocation.logs, ClaudeReader(), str(uuid.uuid4())
+        logs, session_id = invocation.logs, str(uuid.uuid4())
+        reader = ClaudeReader(knows_prices=not self.openrouter_model)
         names = self._command_names(invocation.text)
-        find_setup_failure = partial(setup_failure, reader, names, stops_run=bool(self.setup.skill))
-        with scratch_folder(logs) as scratch:
+        guarding = self._interceptor.guarding(invocation) if self._interceptor else nullcontext()
+        with scratch_folder(logs) as scratch, guarding as guard:
+
+            def find_setup_failure() -> Failure | None:
+                return setup_failure(reader, names, stops_run=bool(self.setup.skill)) or guard_failure(reader, guard)
+
             env = self._environment(invocation, scratch)
             exit = self.follow(
                 invocation,
@@ -82,19 +119,26 @@ class ClaudeCode(StreamingAgent):
                 prompt=f"/{names[0]} {invocation.text}" if self.setup.skill else invocation.text,
                 is_pointless=find_setup_failure,
             )
+            failure = find_setup_failure()
         merge_events(logs, take_transcripts(config_folder(env), session_id, logs, reader))
+        if guard and not failure and (reason := breakdown(read_objects(logs.events))):
+            failure = Failure(Outcome.UNMEASURED, reason)
         return self.conclude(
             exit,
             reader,
             logs,
-            find_setup_failure() or self._failure(exit, reader, stderr_tail(logs)),
+            failure or self._failure(exit, reader, stderr_tail(logs)),
             model=as_text(reader.init.get("model")) or None,
             permission_denials=list(reader.denials.values()),
-            **vars(usage(reader)),
+            **vars(repriced(usage(reader)) if self.openrouter_model else usage(reader)),
         )
 
     def _failure(self, exit: Exit, reader: ClaudeReader, stderr: str) -> Failure | None:
         return result_failure(reader.result, stderr) if reader.result else self.no_result(exit)
+
+    @cached_property
+    def _interceptor(self) -> Interceptor | None:
+        return Interceptor(self.setup) if self.setup.tool_handlers or self.setup.in_repository else None
 
     @cached_property
     def _login(self) -> Login:
@@ -127,18 +171,29 @@ class ClaudeCode(StreamingAgent):
     def _arguments(self, invocation: Invocation, session_id: str, scratch: Path) -> list[str]:
         setup, workspace = self.setup, invocation.workspace.resolve()
         settings = invocation.logs.folder / "settings.json"
-        settings.write_text(json.dumps(build_settings(setup, workspace, scratch, self._login.settings), default=str))
+        guard = self._interceptor.guard(invocation.logs) if self._interceptor else None
+        login = {} if self.openrouter_model else self._login.settings
+        content = build_settings(setup, invocation, scratch, login, guard)
+        settings.write_text(json.dumps(content, default=str))
+        takes_questions, left = guard and guard.takes_questions, invocation.budget_left_usd
+        budget = setup.max_budget_usd if left is None else min(setup.max_budget_usd, max(left, _LEAST_BUDGET_USD))
+        mode = setup.runner.permission_mode
+        if takes_questions and (mode or content["permissions"].get("defaultMode", "default")) == "default":
+            mode = "dontAsk"  # denies the same calls, but with a reason instead of a broken approval prompt
+        plugins = [plugin.folder if setup.in_repository else workspace / plugin.place for plugin in self.plugins]
         options = [
             ("--output-format", "stream-json"),
             ("--session-id", session_id),
             ("--setting-sources", "project"),
             ("--settings", settings),
-            ("--model", setup.model),
+            ("--model", bare_name(setup.model)),
             ("--effort", setup.runner.effort),
-            ("--permission-mode", setup.runner.permission_mode),
-            ("--max-budget-usd", setup.max_budget_usd),
+            ("--permission-mode", mode),
+            # Without somebody to ask, Claude Code does not offer the tool for questions.
+            ("--permission-prompt-tool", takes_questions and "stdio"),
+            ("--max-budget-usd", budget),
             ("--append-system-prompt", self.instructions),
-            *(("--plugin-dir", workspace / plugin.place) for plugin in self.plugins),
+            *(("--plugin-dir", folder) for folder in plugins),
         ]
         return ["--print", "--verbose", *(word for flag, value in options if value for word in (flag, str(value)))]
 
@@ -149,6 +204,7 @@ class ClaudeCode(StreamingAgent):
             **invocation.env,
             **variables_in(self.setup.runner.settings),
         }
-        if self.setup.subagent_model:
-            given["CLAUDE_CODE_SUBAGENT_MODEL"] = self.setup.subagent_model
-        return self._login.environment(given)
+        if subagent_model := bare_name(self.setup.subagent_model):
+            given["CLAUDE_CODE_SUBAGENT_MODEL"] = subagent_model
+        env = self._login.environment(given)
+        return routed(env, model) | given if (model := self.openrouter_model) else env

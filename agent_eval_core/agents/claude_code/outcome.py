@@ -10,6 +10,7 @@ from agent_eval_core.agents.skills import refers_to
 from agent_eval_core.agents.streaming_agent import Failure, api_failure
 from agent_eval_core.agents.usage import usage_of
 from agent_eval_core.errors import near_miss
+from agent_eval_core.interception.guard import Guard
 from agent_eval_core.records import Outcome, Usage
 
 _TOKEN_FIELDS = {
@@ -39,6 +40,14 @@ def setup_failure(reader: ClaudeReader, command_names: Sequence[str], *, stops_r
     for server in as_objects(reader.init.get("mcp_servers")):
         if server.get("status") == "failed" and as_text(server.get("name")).startswith("plugin:"):
             return Failure(Outcome.UNMEASURED, f"the MCP server {server['name']} did not start")
+    return None
+
+
+def guard_failure(reader: ClaudeReader, guard: Guard | None) -> Failure | None:
+    """The guard reports in before the session's first line. If it has not, nothing would be guarded."""
+    if guard and reader.init and not guard.has_started:
+        reason = "the tool guard did not start: hooks are switched off, as managed settings can do, or it cannot run"
+        return Failure(Outcome.UNMEASURED, reason, stops_run=True)
     return None
 
 

@@ -1,23 +1,30 @@
 """Builds the `--settings` file from layers. A new feature is one more layer."""
 
 import re
+from collections.abc import Iterable
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from agent_eval_core.agents.base import AgentSetup
+from agent_eval_core.agents.base import AgentSetup, Invocation
 from agent_eval_core.agents.claude_code.permissions import anchored, rules
 from agent_eval_core.agents.json_lines import Json, as_object, as_texts, load_object_or_nothing
+from agent_eval_core.interception.guard import Guard
+from agent_eval_core.store.location import runs_base
 
 PROJECT_SETTINGS = ".claude/settings.json"
 _RULE_LISTS = ("allow", "deny", "ask")
 _INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/*.md", ".claude/rules/**")
 
 
-def build_settings(setup: AgentSetup, workspace: Path, scratch: Path, login: Json) -> Json:
+def build_settings(setup: AgentSetup, invocation: Invocation, scratch: Path, login: Json, guard: Guard | None) -> Json:
     """Without `env`: variables go to the process, so that no file holds them."""
+    workspace = invocation.workspace.resolve()
     layers = (
         login,
+        # Said outright, so that it goes over whatever the workspace's own settings say.
+        {"disableAllHooks": False, "hooks": guard.hooks} if guard else {},
+        _read_only(workspace, invocation.case_files) if setup.in_repository else {},
         _isolation(workspace),
         _receipt(scratch),
         _project(setup),
@@ -44,6 +51,19 @@ def were_dropped(init: Json) -> bool:
     return init.get("additional_directories") == []
 
 
+def _read_only(project: Path, case_files: Iterable[Path]) -> Json:
+    """For an agent that works in the project itself, where the answers lie too."""
+    cases = {file.parent.resolve() for file in case_files}
+    private = sorted({runs_base().resolve(), *cases, *(case.parent for case in cases)})
+    unreadable = [f"Read(/{_literal(folder)}/**)" for folder in private if not project.is_relative_to(folder)]
+    return {"permissions": {"deny": [f"Edit(/{_literal(project)}/**)", *unreadable]}}
+
+
+def _literal(folder: Path) -> str:
+    """As a glob that matches nothing else."""
+    return re.sub(r"[][*?(){}!+@]", r"\\\g<0>", str(folder).rstrip("/"))
+
+
 def _receipt(scratch: Path) -> Json:
     """A harmless setting that the stream echoes."""
     return {"permissions": {"additionalDirectories": [str(scratch)]}}
@@ -51,7 +71,7 @@ def _receipt(scratch: Path) -> Json:
 
 def _isolation(workspace: Path) -> Json:
     """Shuts out the folders above the workspace. `--strict-mcp-config` would also stop the plugins' servers."""
-    above = [re.sub(r"[][*?(){}!+@]", r"\\\g<0>", str(folder).rstrip("/")) for folder in workspace.parents]
+    above = map(_literal, workspace.parents)
     servers = {name for folder in workspace.parents for name in _mcp_servers(folder)}
     return {
         "claudeMdExcludes": [f"{folder}/{file}" for folder in above for file in _INSTRUCTION_FILES],
@@ -68,7 +88,8 @@ def _project(setup: AgentSetup) -> Json:
     permissions = as_object(own.get("permissions"))
     return {
         "permissions": {key: permissions.get(key) for key in ("allow", "deny", "additionalDirectories")},
-        "hooks": own.get("hooks") if setup.project_hooks else None,
+        # In the project itself Claude Code loads them from their own file.
+        "hooks": own.get("hooks") if setup.project_hooks and not setup.in_repository else None,
     }
 
 

@@ -11,8 +11,9 @@ _ERROR_MARKS = ("error", "is_api_error_message", "isApiErrorMessage")
 
 
 class ClaudeReader(StreamReader):
-    def __init__(self) -> None:
+    def __init__(self, *, knows_prices: bool = True) -> None:
         super().__init__()
+        self._knows_prices = knows_prices
         self.init: Json = {}
         self.result: Json = {}
         """The latest, unless the main agent has gone on since. Its totals cover all before it, subagents too."""
@@ -119,7 +120,7 @@ class ClaudeReader(StreamReader):
         self._expects_a_turn = bool(line.get("queued_turn_count"))
         for denial in as_objects(line.get("permission_denials")):
             self._deny(denial)
-        cost = as_amount(line.get("total_cost_usd"))
+        cost = as_amount(line.get("total_cost_usd")) if self._knows_prices else None
         return {"type": "result", "cost_usd": cost, "num_turns": as_count(line.get("num_turns"))}
 
     def _deny(self, denial: Json) -> None:

@@ -12,10 +12,19 @@ from agent_eval_core.agents.codex.rollouts import Rollouts
 from agent_eval_core.agents.codex.settings import holds_null, leaves, overrides
 from agent_eval_core.agents.codex.stream import CodexReader
 from agent_eval_core.agents.event_log import merge_events
+from agent_eval_core.agents.json_lines import Json
 from agent_eval_core.agents.skills import Skill, skills_in
-from agent_eval_core.agents.streaming_agent import Failure, StreamingAgent, api_failure, scratch_folder, stderr_tail
+from agent_eval_core.agents.streaming_agent import (
+    Failure,
+    StreamingAgent,
+    api_failure,
+    bare_name,
+    scratch_folder,
+    stderr_tail,
+)
 from agent_eval_core.config.execution import Execution
 from agent_eval_core.errors import Problem, did_you_mean
+from agent_eval_core.llm.endpoints import endpoint_of
 from agent_eval_core.processes.command import Exit
 from agent_eval_core.records import AgentResult, Outcome
 
@@ -40,6 +49,7 @@ class Codex(StreamingAgent):
     program = "codex"
     npm_package = "@openai/codex"
     efforts = ("minimal", "low", "medium", "high", "xhigh")
+    provider = "openai"
     own_paths = (".agents", ".codex")
 
     def check(self, inputs: Mapping[str, Mapping[str, Any]]) -> Iterator[Problem]:
@@ -80,13 +90,13 @@ class Codex(StreamingAgent):
     def run(self, invocation: Invocation) -> AgentResult:
         logs, reader = invocation.logs, CodexReader()
         with scratch_folder(logs) as scratch:
-            env = Login(invocation.env, self.setup.runner.settings).move_into(scratch)
+            env = Login(invocation.env, self._settings).move_into(scratch)
             exit = self.follow(
                 invocation, reader, arguments=self._arguments(), env=env, prompt=self._prompt(invocation)
             )
             rollouts = Rollouts(Path(env["CODEX_HOME"]), reader)
             merge_events(logs, rollouts.take_transcripts(logs))
-        usage = rollouts.usage(rollouts.model or self.setup.model or "unknown")
+        usage = rollouts.usage(rollouts.model or bare_name(self.setup.model) or "unknown")
         failure = self._skill_failure(stderr_tail(logs)) or self._failure(exit, reader)
         return self.conclude(exit, reader, logs, failure, model=rollouts.model, **vars(usage))
 
@@ -102,6 +112,14 @@ class Codex(StreamingAgent):
                 Outcome.UNMEASURED, f"the skill {self.setup.skill!r} did not load: {found[1]}", stops_run=True
             )
         return None
+
+    @property
+    def _settings(self) -> Json:
+        """The config's own, and the way to OpenRouter if the model is there."""
+        if not (model := self.openrouter_model):
+            return self.setup.runner.settings
+        provider = {"name": "OpenRouter", "base_url": endpoint_of(model).url, "env_key": "OPENROUTER_API_KEY"}
+        return {"model_providers.openrouter": provider, **self.setup.runner.settings, "model_provider": "openrouter"}
 
     @cached_property
     def _skills(self) -> list[Skill]:
@@ -131,12 +149,12 @@ class Codex(StreamingAgent):
 
     def _arguments(self) -> list[str]:
         setup = self.setup
-        chosen = {_EFFORT: setup.runner.effort, "agents.default_subagent_model": setup.subagent_model}
-        layers = (_BASE_SETTINGS, setup.runner.settings, {key: value for key, value in chosen.items() if value})
+        chosen = {_EFFORT: setup.runner.effort, "agents.default_subagent_model": bare_name(setup.subagent_model)}
+        layers = (_BASE_SETTINGS, self._settings, {key: value for key, value in chosen.items() if value})
         return [
             *("exec", "--json", "--skip-git-repo-check"),
             *_SANDBOXES.get(setup.runner.permission_mode or "", ["--sandbox", "workspace-write"]),
-            *(["--model", setup.model] if setup.model else []),
+            *(["--model", model] if (model := bare_name(setup.model)) else []),
             *(word for layer in layers for word in overrides(layer)),
             "-",
         ]

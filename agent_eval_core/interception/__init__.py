@@ -1,0 +1,1 @@
+"""Answering the agent's questions, and gating its tool calls."""
