@@ -17,7 +17,7 @@ def model_judges(folder, repeats=3):
     with ModelServer([Reply(verdict(score=4), delay=DELAY)]) as model:
 
         def timed(runs, *arguments):
-            model.requests.clear()
+            model.requests, model.analyses = [], []
             env = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy-key", "AGENT_EVAL_RUNS_DIR": runs}
             return measure([AGENT_EVAL, *arguments], folder, env=env)
 
@@ -27,7 +27,8 @@ def model_judges(folder, repeats=3):
         yield Line(work, f"1/{share:.0f}: {wall:.1f} s", "1/16 of the serial time", share >= 16 and is_whole)
 
         wall = timed("runs0", "score", "it").wall
-        yield Line("Rescoring that run", f"{len(model.requests)} calls; {wall:.1f} s", "0 calls", not model.requests)
+        calls = len(model.requests) + len(model.analyses)
+        yield Line("Rescoring that run", f"{calls} calls; {wall:.1f} s", "0 calls", not calls)
 
         model.accepts_at_once = 8
         wall = timed("limited", "run", "--run-id", "it").wall

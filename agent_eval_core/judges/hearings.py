@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 from agent_eval_core.judges.member import Hearing, ModelJudge
 from agent_eval_core.llm.models import Models
@@ -27,6 +28,7 @@ class Hearings:
         self._thread = threading.Thread(target=self._loop.run_forever, name="model judges", daemon=True)
         self._thread.start()
         self._is_closing = False
+        self._asking: WeakSet[asyncio.Task[None]] = WeakSet()
 
     def submit(
         self, hearing: Hearing, judges: Mapping[str, ModelJudge], done: Callable[[dict[str, Verdict]], None]
@@ -57,10 +59,12 @@ class Hearings:
 
         async with self._places:
             pending = set() if self._is_over else {asyncio.create_task(ask(name)) for name in judges}
+            self._asking.update(pending)
             while pending and not self._is_over:
                 _, pending = await asyncio.wait(pending, timeout=_POLL_SECONDS)
-            for task in pending:
-                task.cancel()
+            # Every trial's at once, or the places that this one frees would go to the calls that others have queued.
+            while pending and self._asking:
+                self._asking.pop().cancel()
             await asyncio.gather(*pending, return_exceptions=True)
         done(verdicts)
 

@@ -28,7 +28,8 @@ def evidence(tmp_path):
     """Stores the files as trial `a`'s, and returns its evidence."""
 
     def store(files=None, annotations=None, secrets=None, **view):
-        stored = {f"cases/a/{name}": content for name, content in {"input.yaml": "word: a", **(files or {})}.items()}
+        given = {"input.yaml": "word: a", "run_result.json": "{}", **(files or {})}
+        stored = {f"cases/a/{name}": content for name, content in given.items()}
         stored["dataset/a/annotations.yaml"] = yaml.safe_dump(annotations or {})
         for name, content in stored.items():
             path = tmp_path / name
@@ -54,6 +55,7 @@ def ask(evidence):
 def model(project):
     """The judges' model. It gives a 4 unless it is scripted otherwise."""
     with ModelServer([verdict(score=4)]) as server:
+        server.analyses = []
         project.env |= {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": "dummy-key-0123456789"}
         project.configure(models={"judge": "claude-sonnet-4-6"})
         yield server

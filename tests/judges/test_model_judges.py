@@ -168,7 +168,7 @@ def test_each_sample_and_trial_is_asked_once(court, model):
     assert (court.score(run, samples=4).row["judge_usage"]["calls"], len(model.requests)) == (4, 4)
     court.run(trials=3, samples=1)
     assert len(model.requests) == 6
-    court.score(run, no_cache=True)
+    court.score(run, samples=3, no_cache=True)
     assert len(model.requests) == 9
 
 

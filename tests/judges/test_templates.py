@@ -24,7 +24,7 @@ def outside_fences(text):
 @pytest.fixture
 def render(evidence):
     def call(source, files=None, annotations=None, **arguments):
-        stored = evidence({"run_result.json": "{}", **(files or {})}, annotations)
+        stored = evidence(files, annotations)
         return Template(source).render(Variables(stored, None, arguments, ""))
 
     return call

@@ -11,7 +11,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -102,6 +102,8 @@ class ModelServer:
         self.accepts_at_once: int | None = None
         """Calls beyond it get HTTP 429. They are counted in `turned_away`, and are not among `requests`."""
         self.turned_away = 0
+        self.analyses: list[Request] | None = None
+        """If it is a list, the requests for `analysis.md` go there with a fixed reply, and count nowhere else."""
         self._at_once = 0
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -130,6 +132,9 @@ class ModelServer:
     def _receive(self, path, headers, body):
         with self._lock:
             request = Request(len(self.requests) + 1, path, headers, body)
+            if self.analyses is not None and "next_steps" in request.text:
+                self.analyses.append(request := replace(request, number=0))
+                return request, Reply(json.dumps({"summary": "It went well.", "findings": [], "next_steps": []}))
             if self._at_once == self.accepts_at_once:
                 self.turned_away += 1
                 return request, http_error(429)
@@ -157,8 +162,9 @@ class ModelServer:
         tokens = Counter(input=100 + n, output=10 + n, cache_read=1000 + n)
         if request.path.endswith("/messages"):
             tokens["cache_create"] = 200 + n
-        with self._lock:
-            self.tokens_by_model.setdefault(request.model, Counter()).update(tokens)
+        if n:
+            with self._lock:
+                self.tokens_by_model.setdefault(request.model, Counter()).update(tokens)
         return tokens
 
 

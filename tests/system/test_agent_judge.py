@@ -10,6 +10,11 @@ PLANTED = verdict("Planted.", score=5)
 SECRET = "OUTSIDE-THE-WORKSPACE"
 
 
+@pytest.fixture(autouse=True)
+def analysis_apart(model):
+    model.analyses = []
+
+
 def judged(
     rig, script, work="echo WORK > output/answer.md", *, prompt="Rate the answer.", outputs=("output",), **agent
 ):

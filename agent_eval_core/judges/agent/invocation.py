@@ -1,12 +1,14 @@
 """Runs a judging agent once, in a folder of its own, and reads its verdict."""
 
+import asyncio
 import os
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 from agent_eval_core import trees
 from agent_eval_core.agents.base import Invocation, Logs
@@ -14,12 +16,45 @@ from agent_eval_core.agents.events import conversation
 from agent_eval_core.agents.json_lines import read_objects
 from agent_eval_core.agents.streaming_agent import last_words
 from agent_eval_core.config.environment import resolve_env
+from agent_eval_core.errors import UsageError
+from agent_eval_core.hashing import hash_file
 from agent_eval_core.judges.agent.setup import JudgingAgent
 from agent_eval_core.judges.agent.workspace import VERDICT_FILE, stage
-from agent_eval_core.llm.question import Json, Reply, last_object, whole_object
+from agent_eval_core.llm.models import Meter, Models
+from agent_eval_core.llm.question import Json, ModelError, Reply, check_size, last_object, whole_object
 from agent_eval_core.processes.warden import Warden
 from agent_eval_core.records import AgentResult
 from agent_eval_core.reports.text import one_line
+
+_T = TypeVar("_T")
+
+
+async def ask_agent(
+    judging: JudgingAgent,
+    prompt: str,
+    work: Mapping[str, Path],
+    read: Callable[[Json], _T],
+    models: Models,
+    meter: Meter,
+    repeat: tuple[int, ...],
+) -> _T:
+    """Like `Models.ask`. `work` is the files that the agent gets, by their place."""
+    check_size(prompt := models.redactor.text(prompt))
+    try:
+        judging.agent.check_call(prompt, {})
+    except UsageError as error:
+        raise ModelError(f"the evidence is too large for the judge's command, or is not text: {error}") from None
+
+    async def call() -> Reply:
+        stop = threading.Event()
+        try:
+            return await asyncio.to_thread(run_once, judging, prompt, work, models.budget.left_usd, stop)
+        finally:
+            stop.set()
+
+    async with judging.places:
+        files = {place: hash_file(source) for place, source in work.items()}
+        return await models.cached([judging.hash, prompt, files, repeat], call, read, meter)
 
 
 def run_once(

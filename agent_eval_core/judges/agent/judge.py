@@ -1,14 +1,12 @@
 """A judge that has an agent look at a copy of the work."""
 
-import asyncio
-import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from agent_eval_core.errors import UsageError
-from agent_eval_core.hashing import hash_file
-from agent_eval_core.judges.agent.invocation import run_once
+from agent_eval_core.judges.agent.invocation import ask_agent
 from agent_eval_core.judges.agent.setup import JudgingAgent
 from agent_eval_core.judges.agent.workspace import CONTEXT, OWN_FOLDER, SET_ASIDE, VERDICT_FILE, places_of
 from agent_eval_core.judges.evidence import Evidence
@@ -17,17 +15,13 @@ from agent_eval_core.judges.model.fence import fenced
 from agent_eval_core.judges.model.grader import AskOnce, Grader
 from agent_eval_core.judges.model.images import images_among
 from agent_eval_core.judges.model.llm_judge import NO_MODEL
-from agent_eval_core.llm.question import ModelError, Reply, check_size
-from agent_eval_core.records import Verdict
 
-_MOST_AT_ONCE = 4
 _MOST_LISTED = 200
 
 
 @dataclass(frozen=True, kw_only=True)
 class AgentJudge(Grader):
     judging: JudgingAgent
-    _places: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_MOST_AT_ONCE))
 
     def check_ready(self) -> None:
         agent = self.judging.agent
@@ -38,26 +32,8 @@ class AgentJudge(Grader):
     def prepare(self, hearing: Hearing, evidence: Evidence) -> AskOnce:
         work, models = self._work(evidence), hearing.models
         task = self.rendered(hearing, evidence, has_files=bool(work) and self.judging.inputs is not None)
-        prompt = models.redactor.text("\n\n".join([self.instructions, *self._directions(work), task]))
-        check_size(prompt)
-        try:
-            self.judging.agent.check_call(prompt, {})
-        except UsageError as error:
-            raise ModelError(f"the evidence is too large for the judge's command, or is not text: {error}") from None
-        request = [self.judging.hash, prompt, {place: hash_file(source) for place, source in work.items()}]
-
-        async def call() -> Reply:
-            stop = threading.Event()
-            try:
-                return await asyncio.to_thread(run_once, self.judging, prompt, work, models.budget.left_usd, stop)
-            finally:
-                stop.set()
-
-        async def ask(repeat: tuple[int, int]) -> Verdict:
-            async with self._places:
-                return await models.cached([*request, repeat], call, self.scale.read, hearing.meter)
-
-        return ask
+        prompt = "\n\n".join([self.instructions, *self._directions(work), task])
+        return partial(ask_agent, self.judging, prompt, work, self.scale.read, models, hearing.meter)
 
     def _work(self, evidence: Evidence) -> dict[str, Path]:
         names, inputs = list(evidence.outputs()["files"]), self.judging.inputs

@@ -1,8 +1,9 @@
 """From a judge's config to the agent that judges, and the project's files that it gets."""
 
+import asyncio
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent_eval_core.agents.base import Agent, AgentSetup
@@ -20,6 +21,7 @@ from agent_eval_core.store.location import runs_base
 from agent_eval_core.workspaces.project_files import ProjectFiles
 
 _SECONDS = 600
+_MOST_AT_ONCE = 4
 _NO_PROJECT = Path(os.devnull)
 """The project's permissions, hooks and skills are for the agent under test."""
 
@@ -32,6 +34,7 @@ class JudgingAgent:
     project_files: ProjectFiles
     private_files: Sequence[Path]
     hash: str
+    places: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_MOST_AT_ONCE))
 
 
 def judging_agent(

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_eval_core.agents.events import shortened
-from agent_eval_core.config import documents
 from agent_eval_core.config.judges import Examples
 from agent_eval_core.errors import Problems, UsageError
 from agent_eval_core.judges.evidence import Evidence, View
@@ -15,8 +14,8 @@ from agent_eval_core.judges.model.fence import fenced
 from agent_eval_core.judges.model.listing import files_listing
 from agent_eval_core.store import layout
 from agent_eval_core.store.location import stored_runs
+from agent_eval_core.store.review import REVIEW, load_review
 
-_REVIEW_FILE = "review.yaml"
 _LONGEST_EXCERPT = 1200
 
 
@@ -45,7 +44,7 @@ class Reviews:
                 problems.warn(key, f"left out a review: {error}")
         self._by_trial = dict(sorted(newest.items()))
         if not any(review.label in wanted.mix for reviews in newest.values() for review in reviews):
-            problems.warn(key, f"there are none yet: no run of {eval_name} has such a case in its {_REVIEW_FILE}")
+            problems.warn(key, f"there are none yet: no run of {eval_name} has such a case in its {REVIEW}")
 
     def text_for(self, hearing: Hearing) -> str:
         """Never from the case or the run that is being judged. The labels take turns."""
@@ -63,16 +62,13 @@ class Reviews:
 
 
 def _reviewed_at(run: Path) -> float:
-    return path.stat().st_mtime if (path := run / _REVIEW_FILE).exists() else 0
+    return path.stat().st_mtime if (path := run / REVIEW).exists() else 0
 
 
 def _reviews_in(run: Path) -> Iterator[_Review]:
-    path = run / _REVIEW_FILE
-    match documents.load(path, as_written=True) if path.exists() else {}:
-        case {"feedback": dict(feedback)}:
-            for trial_id, comment in feedback.items():
-                if (run / layout.CASES / str(trial_id)).is_dir():
-                    yield _Review(run, str(trial_id), str(comment or "").strip())
+    for trial_id, comment in load_review(run).feedback.items():
+        if (run / layout.CASES / trial_id).is_dir():
+            yield _Review(run, trial_id, (comment or "").strip())
 
 
 def _shown(review: _Review, view: View) -> str:
