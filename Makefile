@@ -14,7 +14,7 @@ demo: $(VENV)/installed ## Run and track the example that needs no key
 test: $(VENV)/installed ## The tests that need only Python and git
 	$(BIN)/pytest -q -n auto --ignore tests/system
 
-test-system: $(VENV)/installed $(AGENTS)/node_modules ## The real agent CLIs and the built package; needs npm
+test-system: $(VENV)/installed $(AGENTS)/node_modules ## The real agents, browser and database; needs npm, Chromium and PostgreSQL
 	$(BIN)/pytest -q -n auto tests/system
 
 lint: $(VENV)/installed

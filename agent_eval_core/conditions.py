@@ -239,4 +239,16 @@ def _describe(step: Step) -> list[object]:
         sources = []  # the agent's own check reports it
     limits = (float(setup.timeout), float(setup.max_budget_usd), setup.project_hooks, step.on_failure)
     runner = setup.runner.model_dump(exclude={"plugin_dirs"})
-    return [step.id, step.template, step.env, runner, setup.skill, setup.model, setup.subagent_model, limits, sources]
+    hook_model = setup.tool_handlers and setup.hook_model
+    return [
+        hook_model,
+        step.id,
+        step.template,
+        step.env,
+        runner,
+        setup.skill,
+        setup.model,
+        setup.subagent_model,
+        limits,
+        sources,
+    ]

@@ -59,7 +59,11 @@ class RunOptions:
     cleanup_policy: Literal["successful", "always", "never", "failed"] = "successful"
     """Which trials' workspaces are removed."""
     runner: str = "local"
-    """Where the trials run."""
+    """Where the trials run: local or evalhub."""
+    shards: int = 1
+    """With --runner evalhub, how many pods share the trials."""
+    detach: bool = False
+    """With --runner evalhub, submit the job and do not wait."""
     no_mlflow: bool = False
     """Do not track this run."""
 

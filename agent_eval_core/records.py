@@ -35,6 +35,30 @@ class Usage(Record):
     per_model_turns: dict[str, int] | None = None
 
 
+class JudgeUsage(Record):
+    """What judges, or the model that answers the agent's questions, spent. It is never added to the agent's figures."""
+
+    calls: int = 0
+    cached_calls: int = 0
+    """Answered from the cache, for nothing. They are not among `calls`."""
+    unpriced_calls: int = 0
+    """Those of `calls` that `cost_usd` leaves out, because their price is not known."""
+    token_usage: dict[str, int] | None = None
+    cost_usd: float | None = None
+
+    def __add__(self, other: "JudgeUsage") -> "JudgeUsage":
+        tokens = Counter(self.token_usage)
+        tokens.update(other.token_usage)
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return JudgeUsage(
+            calls=self.calls + other.calls,
+            cached_calls=self.cached_calls + other.cached_calls,
+            unpriced_calls=self.unpriced_calls + other.unpriced_calls,
+            token_usage=dict(tokens) or None,
+            cost_usd=round(sum(costs), 8) if costs else None,
+        )
+
+
 class AgentResult(Usage):
     """How one invocation of an agent ended."""
 
@@ -47,6 +71,9 @@ class AgentResult(Usage):
     permission_denials: list[dict[str, Any]] = []
     model: str | None = None
     """The model as the agent resolved it."""
+    hook_usage: JudgeUsage | None = None
+    notes: list[str] = []
+    """What a reader of the results should know, such as a question that got a fallback answer."""
     stops_run: bool = False
     """Every other trial of this condition would end the same way, as with an unknown skill."""
 
@@ -96,30 +123,6 @@ class Verdict(Record):
         return cls(status="errored", error=error)
 
 
-class JudgeUsage(Record):
-    """What judges spent. It is never added to the agent's figures."""
-
-    calls: int = 0
-    cached_calls: int = 0
-    """Answered from the cache, for nothing. They are not among `calls`."""
-    unpriced_calls: int = 0
-    """Those of `calls` that `cost_usd` leaves out, because their price is not known."""
-    token_usage: dict[str, int] | None = None
-    cost_usd: float | None = None
-
-    def __add__(self, other: "JudgeUsage") -> "JudgeUsage":
-        tokens = Counter(self.token_usage)
-        tokens.update(other.token_usage)
-        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
-        return JudgeUsage(
-            calls=self.calls + other.calls,
-            cached_calls=self.cached_calls + other.cached_calls,
-            unpriced_calls=self.unpriced_calls + other.unpriced_calls,
-            token_usage=dict(tokens) or None,
-            cost_usd=round(sum(costs), 8) if costs else None,
-        )
-
-
 class PlannedTrial(Record):
     """A trial's place in the plan. The field names are those of context-eval's rows."""
 
@@ -149,6 +152,11 @@ class Row(TrialResult, PlannedTrial):
     @property
     def is_measured(self) -> bool:
         return self.outcome is not Outcome.UNMEASURED
+
+    @property
+    def total_cost_usd(self) -> float:
+        """As far as it is known."""
+        return sum(part.cost_usd or 0 for part in (self, self.judge_usage, self.hook_usage) if part)
 
     @property
     def is_settled(self) -> bool:

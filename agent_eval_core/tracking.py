@@ -2,9 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from agent_eval_core import extensions
 from agent_eval_core.analysis.results import Results
+from agent_eval_core.config.load import ConfigFile
+from agent_eval_core.errors import UsageError
 from agent_eval_core.pipeline.progress import Caller
 
 
@@ -25,6 +28,10 @@ class Tracker(ABC):
     @abstractmethod
     def send(self, results: Results) -> Tracked:
         """May be called again for the same run. A failure is reported, not raised."""
+
+    def fetch(self, reference: str, file: ConfigFile) -> Path:
+        """A local copy of the run that `--baseline <tracker>:<reference>` names. Raises UsageError."""
+        raise UsageError("this tracker gives no runs back")
 
 
 def track(results: Results, caller: Caller) -> list[Tracked]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from agent_eval_core.errors import UsageError
+
 
 def entries(folder: str | Path) -> list[os.DirEntry[str]]:
     """A folder's entries by name. A folder that is not there has none."""
@@ -41,6 +43,17 @@ def is_direct(root: str | Path, relative: str) -> bool:
         except (OSError, ValueError):
             return False
     return True
+
+
+def extract(archive: str | Path, folder: str | Path) -> None:
+    """No name or link in the archive can lead out of the folder."""
+    import tarfile
+
+    try:
+        with tarfile.open(archive) as tar:
+            tar.extractall(folder, filter="data")
+    except (tarfile.TarError, EOFError) as error:
+        raise UsageError(f"the archive cannot be unpacked: {error}") from None
 
 
 def stamp(path: str) -> tuple[int, int, int] | None:

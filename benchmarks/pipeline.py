@@ -15,7 +15,7 @@ echo done
 CHECKS = {
     "is_long": "return len(outputs['artifacts_content']) > 1000, 'length'",
     "has_heading": "return outputs['artifacts_content'].startswith('# Result'), 'heading'",
-    "on_topic": "return annotations['mentions'] in outputs['artifacts_content'], 'topic'",
+    "on_topic": "return outputs['annotations']['mentions'] in outputs['artifacts_content'], 'topic'",
 }
 
 

@@ -12,7 +12,7 @@ from agent_eval_core.config.runner import Permissions, Runner
 from agent_eval_core.errors import Problem
 from agent_eval_core.processes.command import Exit
 from agent_eval_core.processes.warden import Warden
-from agent_eval_core.records import TIMEOUT_EXIT_CODE, AgentResult, Outcome
+from agent_eval_core.records import TIMEOUT_EXIT_CODE, AgentResult, JudgeUsage, Outcome
 
 if TYPE_CHECKING:
     from agent_eval_core.llm.models import Models
@@ -84,6 +84,9 @@ class Invocation:
     warden: Warden
     case_files: tuple[Path, ...] = ()
     """Where the case has its input and `answers.yaml`, if it does, for whoever answers the agent's questions."""
+    hook_usage: list[JudgeUsage] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What is added to these two ends up in the result."""
     budget_left_usd: float | None = None
     """What the whole run may still spend, if it has a limit."""
 

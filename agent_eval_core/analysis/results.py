@@ -103,7 +103,8 @@ class Results(Figures):
 
     @cached_property
     def judge_usage(self) -> JudgeUsage | None:
-        parts = [usage for usage in (*(row.judge_usage for row in self.rows), self.metadata.reading_usage) if usage]
+        of_rows = (usage for row in self.rows for usage in (row.judge_usage, row.hook_usage))
+        parts = [usage for usage in (*of_rows, self.metadata.reading_usage) if usage]
         return sum(parts, JudgeUsage()) if parts else None
 
     @property

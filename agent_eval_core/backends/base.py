@@ -4,12 +4,18 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from agent_eval_core.errors import Problems
 from agent_eval_core.pipeline.stage import Stage
 from agent_eval_core.plan import Plan, Trial
 from agent_eval_core.records import TrialResult
+from agent_eval_core.redaction import Redactor
 from agent_eval_core.workspaces.scratch import Scratch
+
+if TYPE_CHECKING:
+    from agent_eval_core.pipeline.finish import Finished
+    from agent_eval_core.pipeline.run import Session
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,3 +41,23 @@ class Backend(ABC):
     @abstractmethod
     def execute(self, job: Job) -> None:
         """Returns when every trial has ended, or soon after an interrupt. Raises HookFailed for `before_all`."""
+
+
+class RemoteBackend(ABC):
+    """Hands the whole run to a service, which calls this same pipeline there, and brings the run directory back."""
+
+    @abstractmethod
+    def check(self, plan: Plan, redactor: Redactor, problems: Problems) -> list[str]:
+        """Reports what would keep the plan from running there. Returns lines for `--dry-run`."""
+
+    @abstractmethod
+    def carry_out(self, session: "Session") -> "Finished":
+        """Raises Detached under `--detach`."""
+
+
+class Detached(Exception):
+    """The run goes on elsewhere."""
+
+    def __init__(self, job_id: str, command: str) -> None:
+        self.job_id, self.command = job_id, command
+        """The command brings it home."""

@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import threading
 from collections.abc import Callable
 from typing import TypeVar
 
 from agent_eval_core.config.judges import Judge
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.errors import Problems, UsageError
-from agent_eval_core.judges.agent.invocation import run_once
+from agent_eval_core.judges.agent.invocation import ask_agent
 from agent_eval_core.judges.agent.setup import judging_agent
 from agent_eval_core.judges.model.fence import FENCE_RULE
 from agent_eval_core.judges.model.llm_judge import NO_MODEL
@@ -18,7 +17,7 @@ from agent_eval_core.judges.model.provider_options import provider_options
 from agent_eval_core.llm.endpoints import endpoint_of
 from agent_eval_core.llm.ids import parse_model
 from agent_eval_core.llm.models import Meter, Models
-from agent_eval_core.llm.question import Json, ModelError, Question, Reply, check_size
+from agent_eval_core.llm.question import Json, Question
 
 _T = TypeVar("_T")
 _MOST_AGENTS_AT_ONCE = 4
@@ -55,9 +54,8 @@ class Adviser:
     ) -> _T:
         assert self._model
         if self._agent:
-            return await self._ask_agent(
-                models.redactor.text(f"{self._system}\n\n{prompt}"), read, models, meter, repeat
-            )
+            async with self._places:
+                return await ask_agent(self._agent, f"{self._system}\n\n{prompt}", {}, read, models, meter, repeat)
         question = Question(
             model=self._model,
             system=self._system,
@@ -71,24 +69,3 @@ class Adviser:
             repeat=repeat,
         )
         return await models.ask(question, read, meter)
-
-    async def _ask_agent(
-        self, prompt: str, read: Callable[[Json], _T], models: Models, meter: Meter, repeat: tuple[int, ...]
-    ) -> _T:
-        judging = self._agent
-        assert judging
-        check_size(prompt)
-        try:
-            judging.agent.check_call(prompt, {})
-        except UsageError as error:
-            raise ModelError(f"the evidence is too large for the judge's command, or is not text: {error}") from None
-
-        async def call() -> Reply:
-            stop = threading.Event()
-            try:
-                return await asyncio.to_thread(run_once, judging, prompt, {}, models.budget.left_usd, stop)
-            finally:
-                stop.set()
-
-        async with self._places:
-            return await models.cached([judging.hash, prompt, repeat], call, read, meter)

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from agent_eval_core import extensions
+from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.errors import UsageError, reading_files
 from agent_eval_core.hashing import hash_value
 from agent_eval_core.judges.evidence import View
@@ -19,15 +21,19 @@ class Found(NamedTuple):
     view: View = View()
 
 
-def locate_baseline(name: str, eval_name: str) -> Path:
+def locate_baseline(name: str, file: ConfigFile) -> Path:
     """The one place where a baseline's name becomes a run directory."""
-    return find_run(name, eval_name)
+    tracker, _, reference = name.partition(":")
+    if reference and tracker in extensions.installed("trackers"):
+        path: Path = extensions.load("trackers", tracker)().fetch(reference, file)
+        return path
+    return find_run(name, file.eval_name)
 
 
-def load_baseline(name: str, eval_name: str) -> Found:
+def load_baseline(name: str, file: ConfigFile) -> Found:
     try:
         with reading_files():
-            run = open_run(locate_baseline(name, eval_name))
+            run = open_run(locate_baseline(name, file))
             manifest, trials = run.manifest, list(map(ScoredTrial.of, run.rows()))
             if manifest.stored_by:
                 trials = [each.changed(input_file_hash=input_file_hash(run.path, each.case_id)) for each in trials]
@@ -37,15 +43,23 @@ def load_baseline(name: str, eval_name: str) -> Found:
     except UsageError as error:
         raise UsageError(f"--baseline: {error}") from None
     judges = manifest.judging.judges
-    baseline = Baseline(run_id=manifest.run_id, name=name, identity=identity, judges=judges, trials=trials)
+    baseline = Baseline(
+        run_id=manifest.run_id,
+        eval_name=manifest.eval_name,
+        created_at=run.metadata.created_at,
+        name=name,
+        identity=identity,
+        judges=judges,
+        trials=trials,
+    )
     return Found(baseline, run.path, manifest.judging.view)
 
 
-def find_again(kept: Baseline, eval_name: str) -> Found:
+def find_again(kept: Baseline, file: ConfigFile) -> Found:
     """With the scores that it has today. If it is gone, or another run has its name, the kept ones stand in."""
     for name in dict.fromkeys((kept.name, kept.run_id)):
         try:
-            found = load_baseline(name, eval_name)
+            found = load_baseline(name, file)
         except UsageError:
             continue
         if found.baseline.identity == kept.identity:

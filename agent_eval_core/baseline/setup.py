@@ -24,7 +24,7 @@ def with_baseline(
     judging = judging.changed(reward=file.config.reward)
     if options.baseline:
         with problems.collect():
-            found = load_baseline(options.baseline, file.eval_name)
+            found = load_baseline(options.baseline, file)
             if options.run_id and found.path == runs_base() / file.eval_name / options.run_id:
                 raise UsageError("--baseline: a run cannot be compared with itself; choose another --run-id")
             _warn_if_unrelated(found, file, options, problems)

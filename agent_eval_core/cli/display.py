@@ -31,7 +31,7 @@ class PlainDisplay(Caller):
         """The one that interrupted the run."""
         self._lock = threading.Lock()
         self._run_id = ""
-        self._planned = self._done = 0
+        self._planned = self.done = 0
 
     def warn(self, warnings: Sequence[Problem]) -> None:
         print_problems(warnings)
@@ -46,7 +46,7 @@ class PlainDisplay(Caller):
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def run_started(self, run: Path, planned: int, done: int) -> None:
-        self._run_id, self._planned, self._done = run.name, planned, done
+        self._run_id, self._planned, self.done = run.name, planned, done
         for number in _STOP_SIGNALS:
             if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup keeps its meaning
                 signal.signal(number, self._stop)
@@ -57,8 +57,13 @@ class PlainDisplay(Caller):
 
     def trial_judged(self, row: Row) -> None:
         with self._lock:
-            self._done += 1
-            self._line(row.case_id, f"[{self._done}/{self._planned}] {_describe(row)}")
+            self.done += 1
+            self._line(row.case_id, f"[{self.done}/{self._planned}] {_describe(row)}")
+
+    def trials_done(self, count: int) -> None:
+        if count != self.done:
+            self.done = count
+            self.note(f"[{count}/{self._planned}] done")
 
     def note(self, text: str) -> None:
         self._line(self._run_id, text)
@@ -68,7 +73,7 @@ class PlainDisplay(Caller):
 
     def _line(self, subject: str, text: str) -> None:
         with suppress(OSError):  # a closed pipe or terminal must not cost the run
-            sys.stderr.write(f"eval:{subject} {text}\n")
+            sys.stderr.write(f"eval:{subject or 'setup'} {text}\n")
 
     def _stop(self, number: int, _: FrameType | None) -> None:
         """A second signal ends the process at once, which `--resume` can mend too."""
@@ -117,6 +122,12 @@ class LiveDisplay(PlainDisplay):
 
     def note(self, text: str) -> None:
         self._bar.update(self._task, description=one_line(text, max(self._bar.console.width - 48, 10)))
+
+    def trials_done(self, count: int) -> None:
+        self._bar.update(self._task, completed=count)
+
+    def tell(self, text: str) -> None:
+        self._bar.console.print(Text(one_line(text, 1000)), soft_wrap=True)
 
     def close(self) -> None:
         self._bar.stop()

@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from agent_eval_core.backends.base import Detached
 from agent_eval_core.cli import terminal
 from agent_eval_core.cli.display import PlainDisplay, display
 from agent_eval_core.cli.flags import AsJson, Run
@@ -18,6 +19,7 @@ from agent_eval_core.pipeline import run as pipeline
 from agent_eval_core.pipeline.finish import Finished
 from agent_eval_core.pipeline.rescore import rescore
 from agent_eval_core.reports.summary import summary
+from agent_eval_core.reports.text import printable
 from agent_eval_core.store.location import find_run
 from agent_eval_core.store.run_directory import RunDirectory
 
@@ -28,17 +30,28 @@ def run(
     *, options: Annotated[RunOptions, Parameter(name="*", consume_multiple=True)] = _DEFAULTS, json: AsJson = False
 ) -> int:
     if options.dry_run:
-        plan = pipeline.dry_run(options, PlainDisplay())
+        plan, notes = pipeline.dry_run(options, PlainDisplay())
         if json:
-            print_json({"plan_hash": plan.hash, "trials": [trial.planned.model_dump() for trial in plan.trials]})
+            print_json(
+                {"plan_hash": plan.hash, "trials": [each.planned.model_dump() for each in plan.trials], "notes": notes}
+            )
         else:
             terminal.print_plan(plan)
+            print(*map(printable, notes), sep="\n", end="\n" * bool(notes))
         return 0
-    with display() as shown:
-        finished = pipeline.run(options, shown)
+    try:
+        with display() as shown:
+            finished = pipeline.run(options, shown)
+    except Detached as job:
+        if json:
+            print_json({"job_id": job.job_id, "command": job.command})
+        else:
+            print(f"Submitted the job {job.job_id}. There is no verdict yet; get it with: {job.command}")
+        return 0
     config = ["--config", str(options.config)] if options.config else []
+    config += ["--runner", options.runner] if options.runner != _DEFAULTS.runner else []
     resume = shlex.join(["agent-eval", "run", *config, "--resume", "--run-id", finished.results.manifest.run_id])
-    return _conclude(finished, shown, resume, as_json=json)
+    return conclude(finished, shown, resume, as_json=json)
 
 
 def score(
@@ -99,10 +112,10 @@ def score(
     )
     with display() as shown:
         finished = rescore(RunDirectory(find_run(run)), options, shown, [name for name in undone if undone[name]])
-    return _conclude(finished, shown, None, as_json=json)
+    return conclude(finished, shown, None, as_json=json)
 
 
-def _conclude(finished: Finished, shown: PlainDisplay, resume: str | None, *, as_json: bool) -> int:
+def conclude(finished: Finished, shown: PlainDisplay, resume: str | None, *, as_json: bool) -> int:
     results = finished.results
     exit_code = 128 + shown.signal if shown.signal else finished.exit_code
     links = [link for tracked in finished.tracking for link in tracked.links.items()]

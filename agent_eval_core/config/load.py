@@ -13,7 +13,7 @@ from agent_eval_core.config.doubts import doubtful_values
 from agent_eval_core.config.extends import Layer, load_layers
 from agent_eval_core.config.no_effect import keys_without_effect
 from agent_eval_core.config.origins import ChainProblems
-from agent_eval_core.config.schema import EvalConfig
+from agent_eval_core.config.schema import EvalConfig, Mlflow
 from agent_eval_core.config.spellings import respell
 from agent_eval_core.config.validation import validate
 from agent_eval_core.errors import Problems, UsageError, short_path
@@ -52,6 +52,12 @@ class ConfigFile:
     def attributing(self, problems: Problems) -> Problems:
         """A stand-in for `problems` that names, for each key, the file of the chain that holds it."""
         return _attributing(problems, self.layers)
+
+    @property
+    def tracking(self) -> Mlflow | None:
+        """The `mlflow` block with its experiment filled in."""
+        block = self.config.mlflow
+        return block and block.model_copy(update={"experiment": block.experiment or self.config.name or self.eval_name})
 
     def find(self, path: str, *, config_folder_first: bool = False) -> Path:
         """Real configs write paths from the project root or from their own folder, so both are tried."""

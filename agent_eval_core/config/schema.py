@@ -148,6 +148,23 @@ class Mlflow(Block):
     """Set on each tracked run."""
 
 
+class EvalHub(Block):
+    include: list[Text] = []
+    """More files and folders for the bundle: those that a script or a judge opens while it runs."""
+    model_url: Text | None = None
+    """Where the pods reach their models. `EVALHUB_MODEL_URL` wins."""
+    model_secret: Text | None = None
+    """The Kubernetes Secret that holds the model's `api-key`. `EVALHUB_MODEL_SECRET` wins."""
+    queue: Text | None = None
+    """The Kueue queue. `EVALHUB_QUEUE` wins."""
+    cpu: Text | None = None
+    """For each pod, as a Kubernetes quantity."""
+    memory: Text | None = None
+    """For each pod, as a Kubernetes quantity."""
+    deadline: PositiveFloat | None = None
+    """Seconds after which the client cancels the job."""
+
+
 class EvalConfig(Block):
     extends: Text | None = None
     """The config that this one is merged over, relative to this file."""
@@ -189,6 +206,8 @@ class EvalConfig(Block):
     """Has no effect: it is for tools that write cases."""
     mlflow: Mlflow | None = None
     """Turns tracking on, even when empty."""
+    evalhub: EvalHub = Field(default_factory=EvalHub)
+    """For `--runner evalhub`."""
 
     @property
     def skill_name(self) -> str | None:

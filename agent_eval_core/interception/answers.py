@@ -11,7 +11,7 @@ from agent_eval_core.config.documents import dump
 from agent_eval_core.interception.guard_main import QUESTION_SECONDS
 from agent_eval_core.interception.handler import answers_questions
 from agent_eval_core.interception.policy import Policy
-from agent_eval_core.llm.models import Models
+from agent_eval_core.llm.models import Meter, Models
 from agent_eval_core.llm.question import Json, ModelError, Question
 
 _SECONDS = QUESTION_SECONDS * 0.75
@@ -45,6 +45,7 @@ class Answerer:
             for (text, question), chosen in zip(left.items(), self._ask(list(left.values())), strict=True):
                 if isinstance(chosen, ModelError):
                     answers[text] = Answer(text, next(iter(_labels(question)), "yes"), "fallback", str(chosen))
+                    self._invocation.notes.append(f"A question got its first option, because {chosen}")
                 else:
                     answers[text] = Answer(text, chosen, "model")
         return [answers[text] for text in by_text]
@@ -63,7 +64,9 @@ class Answerer:
                 tool="submit_answer",
             )
             askings.append((asked, partial(_chosen, question)))
-        return ask_all(self._models, askings, _SECONDS)
+        chosen = ask_all(self._models, askings, _SECONDS, meter := Meter())
+        self._invocation.hook_usage.append(meter.usage)
+        return chosen
 
     def _context(self) -> str:
         guidance = "\n\n".join(handler.prompt for handler in self._policy.handlers if answers_questions(handler))

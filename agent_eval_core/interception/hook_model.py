@@ -12,12 +12,12 @@ _T = TypeVar("_T")
 Asking = tuple[Question, Callable[[Json], _T]]
 
 
-def ask_all(like: Models, askings: Sequence[Asking[_T]], seconds: float) -> list[_T | ModelError]:
+def ask_all(like: Models, askings: Sequence[Asking[_T]], seconds: float, meter: Meter) -> list[_T | ModelError]:
     """`like` gives the redactor and the budget. Its clients belong to another event loop."""
 
     async def ask(models: Models, asking: Asking[_T]) -> _T | ModelError:
         try:
-            return await asyncio.wait_for(models.ask(*asking, Meter()), seconds)
+            return await asyncio.wait_for(models.ask(*asking, meter), seconds)
         except TimeoutError:
             return ModelError(f"{asking[0].model} gave no answer in {seconds:g} s")
         except (ModelError, UsageError) as error:

@@ -13,7 +13,7 @@ from agent_eval_core.interception.guard_main import covers
 from agent_eval_core.interception.handler import TOOLS, faults, tools_named_in
 from agent_eval_core.interception.hook_model import ask_all, object_schema
 from agent_eval_core.interception.policy import Policy
-from agent_eval_core.llm.models import Models
+from agent_eval_core.llm.models import Meter, Models
 from agent_eval_core.llm.question import Json, ModelError, Question
 
 _SECONDS = 180
@@ -42,7 +42,7 @@ def resolve(policy: Policy, models: Models) -> None:
     """Writes the policy's file, or raises UsageError and leaves it as it was."""
     askings = [(_question(policy, handler), partial(_rule, handler)) for handler in policy.unresolved.values()]
     rules, problems = [], []
-    for key, outcome in zip(policy.unresolved, ask_all(models, askings, _SECONDS), strict=True):
+    for key, outcome in zip(policy.unresolved, ask_all(models, askings, _SECONDS, Meter()), strict=True):
         if isinstance(outcome, ModelError):
             advice = "write its patterns, input_filters and env_checks yourself"
             problems.append(Problem(f"could not be turned into rules ({outcome}); {advice}", key))

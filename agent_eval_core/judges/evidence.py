@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 import yaml
 
 from agent_eval_core import trees
-from agent_eval_core.agents.events import Event, conversation, is_root
+from agent_eval_core.agents.events import Event, conversation, is_root, shortened
 from agent_eval_core.config import documents
 from agent_eval_core.config.case_files import ANNOTATION_FILES, INPUT_FILES, files_named_by
 from agent_eval_core.judges.lazy import Lazy, LazyDict
@@ -76,6 +77,13 @@ class Evidence:
                 record[key] = Lazy(partial(self._text, log))
         record |= self._trace(step)
         return record
+
+    def excerpt(self, name: str, longest: int) -> str:
+        """The start of a stored file, as it is stored. A file that is missing or binary gives nothing."""
+        with suppress(FileNotFoundError), open(f"{self.folder}/{name}", encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(longest + 1)
+            return "" if "\0" in text else shortened(text, longest)
+        return ""
 
     def annotations(self) -> dict[str, Any]:
         annotations: dict[str, Any] = documents.plain(self._annotations)

@@ -16,7 +16,7 @@ from agent_eval_core.judges.evidence import Evidence
 _CHECK_FILE = "<check>"
 _NOT_THE_USERS = ("/agent_eval_core/", "/lib/python3", "<frozen ")
 _PURE = (abs, all, any, bool, dict, float, int, isinstance, len, list, max, min, round, set, sorted, str, sum, tuple)
-_CONDITION_BUILTINS = {function.__name__: function for function in _PURE}
+CONDITION_BUILTINS = {function.__name__: function for function in _PURE}
 
 Answer = dict[str, Any]
 """The fields of a verdict."""
@@ -75,7 +75,7 @@ class LoadedJudge:
 
     def _scope(self, evidence: Evidence) -> dict[str, Any]:
         return {
-            "__builtins__": _CONDITION_BUILTINS,
+            "__builtins__": CONDITION_BUILTINS,
             "outputs": evidence.outputs(self._judge.step),
             "annotations": evidence.annotations(),
         }

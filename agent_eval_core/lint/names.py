@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from types import CodeType
 
 from agent_eval_core.errors import Problem, near_miss
-from agent_eval_core.judges.python_judge import _CONDITION_BUILTINS, compile_check, compile_condition
+from agent_eval_core.judges.python_judge import CONDITION_BUILTINS, compile_check, compile_condition
 from agent_eval_core.lint.code import Code
 
 _DYNAMIC = {"exec", "globals", "NameError"}
@@ -17,7 +17,7 @@ _DYNAMIC = {"exec", "globals", "NameError"}
 def unbound_names(code: Code) -> Iterator[Problem]:
     """The compiler has worked out the scopes: what it looks up globally can only be a builtin."""
     if code.key == "if":
-        compiled, known = compile_condition(code.judge.condition or ""), {*_CONDITION_BUILTINS}
+        compiled, known = compile_condition(code.judge.condition or ""), {*CONDITION_BUILTINS}
     elif code.key == "check":
         compiled, known = compile_check(code.judge.check or ""), {*dir(builtins), "arguments"}
     else:

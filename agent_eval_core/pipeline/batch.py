@@ -85,7 +85,7 @@ class BatchEvidence:
             return total // count + (place < total % count) if isinstance(total, int) else total and total / count
 
         spent = {name: part(getattr(result, name)) for name in (*Usage.model_fields, "duration_s")}
-        return result.changed(**spent, permission_denials=[] if place else result.permission_denials)
+        return result.changed(**spent, **({"permission_denials": [], "hook_usage": None} if place else {}))
 
     def _events_by_case(self) -> dict[str, list[Event]]:
         """A subagent that was started for one case's entry is that case's agent."""

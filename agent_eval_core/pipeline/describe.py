@@ -40,16 +40,13 @@ def config_fields(file: ConfigFile, redactor: Redactor) -> dict[str, Any]:
     """The manifest's fields that follow from the config alone."""
     config = file.config
     written = config.model_dump(mode="json", by_alias=True, exclude_unset=True, fallback=str)
-    tracking = config.mlflow and config.mlflow.model_copy(
-        update={"experiment": config.mlflow.experiment or config.name or file.eval_name}
-    )
     return {
         "title": config.title,
         "description": config.description,
         "config": json.loads(redactor.fresh().text(json.dumps(written))),
         "config_hash": hash_value(written),
         "config_chain": [os.path.relpath(path, file.project_root) for path in file.chain],
-        "mlflow": tracking,
+        "mlflow": file.tracking,
     }
 
 

@@ -1,13 +1,12 @@
 """Hands the trials that are still to do to the backend, and each one that ends to the judges."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
 from agent_eval_core.backends.base import Backend, Job
 from agent_eval_core.errors import Problem
-from agent_eval_core.pipeline.describe import manifest_of
 from agent_eval_core.pipeline.early_stop import EarlyStop
 from agent_eval_core.pipeline.hooks import HookFailed, Hooks
 from agent_eval_core.pipeline.prepare import Prepared
@@ -16,7 +15,6 @@ from agent_eval_core.pipeline.stage import Stage
 from agent_eval_core.plan import Trial
 from agent_eval_core.processes.warden import Warden
 from agent_eval_core.records import Outcome, Row, TrialResult
-from agent_eval_core.store.answers import save_answers
 from agent_eval_core.store.run_directory import RunDirectory
 from agent_eval_core.workspaces.scratch import Scratch
 
@@ -33,17 +31,20 @@ class Execution:
         self._early_stop: EarlyStop | None = None
         self._has_told_of_unknown_cost = False
 
-    def carry_out(self, backend: Backend, lock: BinaryIO) -> list[Row]:
+    def carry_out(
+        self, backend: Backend, lock: BinaryIO, earlier: Sequence[Row], only: Collection[str] | None
+    ) -> list[Row]:
         plan, run = self._prepared.plan, self._run
-        earlier = self._take_over() if self._prepared.resumed else []
-        save_answers(run.path, plan.suite.cases, self._hooks.redactor.fresh(), replacing=bool(self._prepared.resumed))
+        ours = {trial.id for trial in plan.trials} if only is None else only
         self._early_stop = EarlyStop(run, self._caller.interrupt) if plan.options.stop_early else None
-        self._caller.run_started(run.path, len(plan.trials), sum(row.is_settled for row in earlier))
+        self._caller.run_started(run.path, len(ours), sum(row.is_settled for row in earlier if row.case_id in ours))
+        self._budget.add(run.metadata.reading_usage.cost_usd if run.metadata.reading_usage else 0)
+        self._budget.add(sum(row.total_cost_usd for row in earlier))
         for row in earlier:
-            self._budget.add((row.cost_usd or 0) + ((row.judge_usage and row.judge_usage.cost_usd) or 0))
-            self._accept(row, is_saved=row.is_settled)
+            self._accept(row, is_saved=row.is_settled or row.case_id not in ours)
         with self._scratch(lock) as scratch, closing(Warden(self._caller.interrupt)) as warden:
-            self._execute(backend, [trial for trial in plan.trials if trial.id not in self._rows], scratch)
+            trials = [trial for trial in plan.trials if trial.id in ours and trial.id not in self._rows]
+            self._execute(backend, trials, scratch)
             if self._held_back and may_score(self._hooks.given({"AGENT_EVAL_WORKSPACE": scratch.root}), warden):
                 for row in self._held_back:
                     self._prepared.scorer.submit(run.path, row, self._save)
@@ -61,19 +62,6 @@ class Execution:
                 backend.execute(job)
         except HookFailed as failure:
             self._never_start(trials, str(failure))
-
-    def _take_over(self) -> Sequence[Row]:
-        """Keeps the measured trials of an earlier process, and forgets the others."""
-        plan, run = self._prepared.plan, self._run
-        run.reopen()
-        run.save_manifest(manifest_of(plan, run.manifest.run_id, self._prepared.redactor))
-        rows = run.rows()
-        measured = [row for row in rows if row.is_measured]
-        run.save_rows(measured)
-        for row in rows:
-            if not row.is_measured:
-                run.forget_trial(row.case_id)
-        return measured
 
     @contextmanager
     def _scratch(self, lock: BinaryIO) -> Iterator[Scratch]:

@@ -35,7 +35,7 @@ def finish(
     run: RunDirectory,
     rows: Sequence[Row],
     caller: Caller,
-    models: Models,
+    models: Models | None,
     *,
     seconds: float = 0,
     tracked: bool,
@@ -46,7 +46,7 @@ def finish(
     wall_clock = round(run.metadata.wall_clock_s + seconds, 3)
     run.metadata = run.metadata.changed(wall_clock_s=wall_clock, finished_at=None if is_interrupted else now())
     results = Results.of(run, rows)
-    if not is_interrupted and _has_model_verdicts(results):
+    if models and not is_interrupted and _has_model_verdicts(results):
         _add_reading(run, results, caller, Models(models.redactor, models.budget))
         results = Results.of(run, rows)
     write_reports(run, results, before_report)

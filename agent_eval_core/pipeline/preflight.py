@@ -39,7 +39,7 @@ def preflight(file: ConfigFile, run_id: str | None, baseline: str | None) -> Pre
     try:
         missing = None
         if baseline:
-            locate_baseline(baseline, file.eval_name)
+            locate_baseline(baseline, file)
     except UsageError as error:
         missing = str(error)
     taken = path if path and (trees.entries(path) or path.is_file()) else None

@@ -1,5 +1,6 @@
 """Everything that happens before a run may spend anything: load, check and plan."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -30,13 +31,16 @@ class Prepared:
     models: Models
     scorer: Scorer
     resumed: RunDirectory | None
+    started: float
+    """On the monotonic clock."""
 
 
 @contextmanager
 def prepare(options: RunOptions, caller: Caller) -> Iterator[Prepared]:
     """It needs no agent, key or network, and writes nothing."""
-    problems = Problems()
+    problems, started = Problems(), time.monotonic()
     file = load_config(options.config, problems)
+    problems = file.attributing(problems)
     resumed = _run_to_resume(file.eval_name, options.run_id) if options.resume else None
     if resumed:
         options = options.continuing(resumed.manifest.options)
@@ -48,7 +52,15 @@ def prepare(options: RunOptions, caller: Caller) -> Iterator[Prepared]:
     models = Models(redactor, budget, use_cache=not options.no_cache)
     with Scorer(plan.suite.panel, models, caller.interrupt, plan.parallelism) as scorer:
         scorer.check(problems)
-        yield Prepared(plan=plan, problems=problems, redactor=redactor, models=models, scorer=scorer, resumed=resumed)
+        yield Prepared(
+            plan=plan,
+            problems=problems,
+            redactor=redactor,
+            models=models,
+            scorer=scorer,
+            resumed=resumed,
+            started=started,
+        )
 
 
 def budget_for(config: EvalConfig, options: RunOptions) -> Budget:

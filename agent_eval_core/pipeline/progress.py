@@ -30,6 +30,9 @@ class Caller:
     def trial_judged(self, row: Row) -> None:
         pass
 
+    def trials_done(self, count: int) -> None:
+        """From a remote backend, which has no rows to show yet."""
+
     def note(self, text: str) -> None:
         """What is going on now."""
 

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +19,12 @@ from agent_eval_core.judges.scorer import Scorer
 from agent_eval_core.llm.models import Models
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.describe import config_fields, stored_config
+from agent_eval_core.pipeline.execution import before_report, may_score
 from agent_eval_core.pipeline.finish import Finished, finish
+from agent_eval_core.pipeline.hooks import Hooks
 from agent_eval_core.pipeline.prepare import budget_for
 from agent_eval_core.pipeline.progress import Caller
+from agent_eval_core.processes.warden import Warden
 from agent_eval_core.records import Row
 from agent_eval_core.redaction import Redactor, marker
 from agent_eval_core.store.answers import save_answers
@@ -39,6 +44,7 @@ def rescore(
     caller = caller or Caller()
     problems, manifest = Problems(), run.manifest
     file = _config(manifest, options, problems)
+    problems = file.attributing(problems)
     kept = {name: value for name, value in manifest.options.items() if name in _KEPT and name not in forget}
     options = options.continuing(kept)
     baseline = _baseline(run, file, options, problems) if options.baseline or "baseline" not in forget else None
@@ -62,19 +68,31 @@ def rescore(
             save_answers(run.path, cases, redactor.fresh(), replacing=True)
             fields = {"options": _remembered(manifest, options, baseline), **config_fields(file, redactor)}
             run.save_manifest(manifest.changed(judging=panel.judging, case_matrix=trials, **fields))
-            rows = _judge_all(run, scorer, caller)
-            return finish(run, rows, caller, models, tracked=not options.no_mlflow)
+            hooks = Hooks.of(file, run, redactor, caller.warn)
+            runs_hooks = not file.is_copy  # they belong to a project that is not here
+            with closing(Warden(caller.interrupt)) as warden:
+                is_set_up = not runs_hooks or may_score(hooks, warden)
+                rows = _judge_all(run, scorer, caller) if is_set_up else _unjudged(run)
+            report_hooks = partial(before_report, hooks, caller) if runs_hooks else lambda: None
+            return finish(run, rows, caller, models, tracked=not options.no_mlflow, before_report=report_hooks)
+
+
+def _unjudged(run: RunDirectory) -> list[Row]:
+    return [
+        run.completed(trial, row.changed(verdicts={}))
+        for trial, row in zip(run.manifest.case_matrix, run.rows(), strict=True)
+    ]
 
 
 def _baseline(run: RunDirectory, file: ConfigFile, options: RunOptions, problems: Problems) -> Found | None:
     if options.baseline:
-        found = load_baseline(options.baseline, file.eval_name)
+        found = load_baseline(options.baseline, file)
         if found.path == run.path:
             raise UsageError("--baseline: a run cannot be compared with itself")
         return found
     if not (kept := run.manifest.judging.baseline):
         return None
-    if not (found := find_again(kept, file.eval_name)).path:
+    if not (found := find_again(kept, file)).path:
         problems.warn(None, f"the baseline {kept.run_id} is gone; using the run's own copy of its scores")
     return found
 

@@ -1,11 +1,13 @@
 """`run`: from a config to a verdict."""
 
 import time
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 from agent_eval_core import extensions
-from agent_eval_core.backends.base import Backend
+from agent_eval_core.backends.base import Backend, RemoteBackend
 from agent_eval_core.errors import UsageError, short_path
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.describe import manifest_of, metadata_of
@@ -17,51 +19,103 @@ from agent_eval_core.pipeline.preflight import clean, preflight
 from agent_eval_core.pipeline.prepare import Prepared, check_unchanged, prepare
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.plan import Plan
+from agent_eval_core.records import Row
+from agent_eval_core.store.answers import save_answers
 from agent_eval_core.store.location import free_run_path, run_path
-from agent_eval_core.store.run_directory import RunDirectory, RunIdTaken
+from agent_eval_core.store.run_directory import NEVER_STARTED, RunDirectory, RunIdTaken
 
 
-def dry_run(options: RunOptions, caller: Caller) -> Plan:
+class _Checked(NamedTuple):
+    backend: Backend | RemoteBackend
+    agent_version: str
+    notes: list[str]
+    to_delete: list[Path]
+
+
+def dry_run(options: RunOptions, caller: Caller) -> tuple[Plan, list[str]]:
+    """The plan, and what the backend has to add."""
     with prepare(options, caller) as prepared:
-        _check(prepared, caller)
-        return prepared.plan
+        return prepared.plan, _check(prepared, caller).notes
 
 
 def run(options: RunOptions, caller: Caller | None = None) -> Finished:
     """Raises UsageError, with every problem found, before anything is started or written."""
-    caller = caller or Caller()
-    started = time.monotonic()
+    with open_session(options, caller or Caller()) as session:
+        if isinstance(session.backend, RemoteBackend):
+            finished = session.backend.carry_out(session)
+        else:
+            session.open()
+            finished = session.finish(session.execute(), tracked=not options.no_mlflow)
+        if options.gold and not session.caller.interrupt.is_set():
+            saved = save_references(session.prepared.plan, session.directory, finished.results.rows)
+            session.caller.tell(f"--gold saved the outputs of {', '.join(saved) or 'no case'} in {REFERENCE}/")
+        return finished
+
+
+class Session:
+    """A run that has been checked and is locked: `open` it, `execute` it and `finish` it."""
+
+    def __init__(
+        self, prepared: Prepared, backend: Backend | RemoteBackend, run: RunDirectory, lock: BinaryIO, caller: Caller
+    ) -> None:
+        self.prepared, self.backend, self.directory, self.caller = prepared, backend, run, caller
+        self._lock = lock
+        self._hooks = Hooks.of(prepared.plan.suite.file, run, prepared.redactor, caller.warn)
+        self._earlier: list[Row] = []
+
+    def open(self) -> list[Row]:
+        """Keeps the measured trials of an earlier process, and forgets the others. Returns a row for each trial."""
+        plan, redactor, is_resumed = self.prepared.plan, self.prepared.redactor, bool(self.prepared.resumed)
+        run = self.directory
+        save_answers(run.path, plan.suite.cases, redactor.fresh(), replacing=is_resumed)
+        if is_resumed:
+            run.reopen()
+            run.save_manifest(manifest_of(plan, run.manifest.run_id, redactor))
+            self._earlier = [row for row in run.rows() if row.is_measured]
+            run.save_rows(self._earlier)
+        kept = {row.case_id: row for row in self._earlier}
+        for trial in plan.trials if is_resumed else ():
+            if trial.id not in kept:
+                run.forget_trial(trial.id)
+        return [kept.get(trial.id) or Row.of(trial.planned, NEVER_STARTED) for trial in plan.trials]
+
+    def execute(self, only: Collection[str] | None = None) -> list[Row]:
+        """Runs and judges the trials that are not settled, or `only` some of them. Returns a row for each trial."""
+        assert isinstance(self.backend, Backend)
+        execution = Execution(self.prepared, self.directory, self._hooks, self.caller)
+        return execution.carry_out(self.backend, self._lock, self._earlier, only)
+
+    def finish(self, rows: Sequence[Row], *, tracked: bool) -> Finished:
+        return finish(
+            self.directory,
+            rows,
+            self.caller,
+            self.prepared.models,
+            seconds=time.monotonic() - self.prepared.started,
+            tracked=tracked,
+            before_report=lambda: before_report(self._hooks, self.caller),
+        )
+
+
+@contextmanager
+def open_session(options: RunOptions, caller: Caller) -> Iterator[Session]:
     with prepare(options, caller) as prepared:
-        backend, version, in_the_way = _check(prepared, caller)
+        checked = _check(prepared, caller)
         steps = (step for condition in prepared.plan.conditions for step in condition.steps)
-        if [step for step in steps if step.agent.get_ready(prepared.models, caller.note)]:
-            return run(options, caller)
-        clean(in_the_way, caller, is_forced=options.force)
-        directory = prepared.resumed or _create(prepared, version)
+        if [step for step in steps if step.agent.get_ready(prepared.models, caller.tell)]:
+            with open_session(options, caller) as session:  # a file that the plan depends on was just written
+                yield session
+            return
+        clean(checked.to_delete, caller, is_forced=options.force)
+        directory = prepared.resumed or _create(prepared, checked.agent_version)
         with directory.locked() as lock:
-            hooks = Hooks.of(prepared.plan.suite.file, directory, prepared.redactor, caller.warn)
-            rows = Execution(prepared, directory, hooks, caller).carry_out(backend, lock)
-            if options.gold and not caller.interrupt.is_set():
-                saved = save_references(prepared.plan, directory, rows)
-                caller.tell(f"--gold saved the outputs of {', '.join(saved) or 'no case'} in {REFERENCE}/")
-            return finish(
-                directory,
-                rows,
-                caller,
-                prepared.models,
-                seconds=time.monotonic() - started,
-                tracked=not options.no_mlflow,
-                before_report=partial(before_report, hooks, caller),
-            )
+            if checked.agent_version and not directory.metadata.agent_version:
+                directory.save_metadata(directory.metadata.changed(agent_version=checked.agent_version))
+            yield Session(prepared, checked.backend, directory, lock, caller)
 
 
-def _check(prepared: Prepared, caller: Caller) -> tuple[Backend, str, list[Path]]:
-    """Returns the backend, the agent's version, and what `--clean` is to delete."""
+def _check(prepared: Prepared, caller: Caller) -> _Checked:
     plan, problems, options = prepared.plan, prepared.problems, prepared.plan.options
-    with problems.collect():
-        backend: Backend = extensions.load("backends", options.runner)()
-        version = backend.check(plan, problems)
-    prepared.scorer.check_ready(problems)
     with problems.collect():
         found = preflight(plan.suite.file, None if options.resume else options.run_id, None)
         if found.taken_run and not options.clean:
@@ -72,9 +126,19 @@ def _check(prepared: Prepared, caller: Caller) -> tuple[Backend, str, list[Path]
     if prepared.resumed:
         problems.raise_errors()
         check_unchanged(plan, prepared.resumed, problems)
+    version, notes = "", []
+    with problems.collect():
+        backend: Backend | RemoteBackend = extensions.load("backends", options.runner)()
+        if isinstance(backend, RemoteBackend):
+            notes = backend.check(plan, prepared.redactor, problems)
+        else:
+            version = backend.check(plan, problems)
+            prepared.scorer.check_ready(problems)
+            if options.shards != 1 or options.detach:
+                raise UsageError(f"--shards and --detach do not go with --runner {options.runner}")
     problems.raise_errors()
     caller.warn(problems.warnings)
-    return backend, version, found.in_the_way if options.clean else []
+    return _Checked(backend, version, notes, found.in_the_way if options.clean else [])
 
 
 def _create(prepared: Prepared, agent_version: str) -> RunDirectory:

@@ -20,7 +20,7 @@ from agent_eval_core.pipeline.hooks import HookFailed, Hooks
 from agent_eval_core.pipeline.sitting import Sitting
 from agent_eval_core.pipeline.stage import Stage
 from agent_eval_core.processes.warden import Warden
-from agent_eval_core.records import TIMEOUT_EXIT_CODE, AgentResult, Outcome, TrialResult
+from agent_eval_core.records import TIMEOUT_EXIT_CODE, AgentResult, JudgeUsage, Outcome, TrialResult
 from agent_eval_core.store.evidence_writer import EvidenceWriter
 from agent_eval_core.workspaces.workspace import output_files
 
@@ -69,7 +69,13 @@ class Steps:
         except UsageError as error:
             return AgentResult(outcome=Outcome.UNMEASURED, error=f"could not start: {step.template_key}: {error}")
         env = {**resolve_env(setup.runner.env, hooks.variables), **hooks.env, **resolve_env(step.env, hooks.variables)}
-        cases = [trial.case for trial in sitting.trials]
+        cases, manifest = [trial.case for trial in sitting.trials], self._stage.run.manifest
+        env = {
+            "AGENT_EVAL_NAME": manifest.eval_name,
+            "AGENT_EVAL_RUN_ID": manifest.run_id,
+            "AGENT_EVAL_CASE": sitting.subject,
+            **env,
+        }
         invocation = Invocation(
             text=text,
             fields=given if isinstance(given, dict) else {},
@@ -84,6 +90,8 @@ class Steps:
         )
         result = step.agent.run(invocation)
         self._stage.budget.add(result.cost_usd)
+        if invocation.hook_usage or invocation.notes:
+            result = result.changed(hook_usage=sum(invocation.hook_usage, JudgeUsage()), notes=invocation.notes)
         return self._explained(result, invocation)
 
     def _explained(self, result: AgentResult, invocation: Invocation) -> AgentResult:
@@ -119,6 +127,10 @@ def _combined(steps: dict[str, AgentResult]) -> TrialResult:
         duration_s=known_sum(result.duration_s for result in results),
         permission_denials=[denial for result in results for denial in result.permission_denials],
         model=results[0].model,
+        hook_usage=sum(asked, JudgeUsage())
+        if (asked := [each.hook_usage for each in results if each.hook_usage])
+        else None,
+        notes=[note for result in results for note in result.notes],
         stops_run=worst.stops_run,
         steps=steps,
     )

@@ -13,9 +13,8 @@ from agent_eval_core.config.judges import AGENT_COMPLETED, PAIRWISE
 from agent_eval_core.records import JudgeUsage
 from agent_eval_core.reports.comparison_view import ComparisonView
 from agent_eval_core.reports.lines import MARKS, WORST_FIRST, Line, Tone, dollars, duration, figure, plural, worst
+from agent_eval_core.reports.text import one_line
 from agent_eval_core.reports.trial_view import TrialView, trial_view
-
-__all__ = ["JudgeLine", "RunView", "plural"]
 
 _STATUS_TONES: dict[str, Tone] = {
     **dict.fromkeys(("pass", "held"), "good"),
@@ -135,6 +134,8 @@ class RunView:
         notices = (
             [f"The value of {names} turned up in {plural(len(leaky), 'trial')}, and was replaced."] if leaky else []
         )
+        for note, count in Counter(note for row in self.results.rows for note in set(row.notes)).most_common(5):
+            notices.append(f"{one_line(note, 300)} ({plural(count, 'trial')}).")
         rewards = self.results.rewards.values() if self.results.manifest.judging.reward else ()
         for fault, count in Counter(reward.fault for reward in rewards if reward.fault).items():
             notices.append(f"reward.formula failed in {plural(count, 'trial')}, which gives 0: {fault}.")

@@ -87,7 +87,7 @@ class EvidenceWriter:
         return result
 
     def _storable(self, result: _R) -> _R:
-        free_text = ("error", "permission_denials", "model")
+        free_text = ("error", "permission_denials", "model", "notes")
         cleaned = {name: self._redactor.value(value) for name in free_text if (value := getattr(result, name))}
         dropped = {} if self._view.metrics else dict.fromkeys((*Usage.model_fields, "duration_s"))
         return result.changed(**cleaned, **dropped)

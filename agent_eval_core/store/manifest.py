@@ -29,6 +29,8 @@ class Baseline(Record):
     """As much of an earlier run as it takes to compare with it once it is gone."""
 
     run_id: str
+    eval_name: str = ""
+    created_at: str = ""
     name: str = ""
     """As it was given to `--baseline`."""
     identity: str = ""
@@ -129,6 +131,8 @@ class Metadata(Record):
     agent_eval_version: str = ""
     agent_version: str = ""
     git_commit: str | None = None
+    job_id: str | None = None
+    """Of the latest job, if a remote backend ran it."""
     reading: Reading | None = None
     reading_usage: JudgeUsage | None = None
     """Summed over every reading that was asked for."""

@@ -64,6 +64,10 @@ class RunDirectory:
         self._check_is_ours()
         return self._read(layout.METADATA, Metadata)
 
+    def reload(self) -> None:
+        """After its files were replaced."""
+        self.manifest, self.metadata = self._read(layout.MANIFEST, Manifest), self._read(layout.METADATA, Metadata)
+
     def save_manifest(self, manifest: Manifest) -> None:
         self.manifest = manifest
         self.write(layout.MANIFEST, manifest.model_dump_json(indent=2))
@@ -92,7 +96,7 @@ class RunDirectory:
 
     def rows(self) -> list[Row]:
         """One for each planned trial, in plan order, with a verdict from each judge if it was measured."""
-        saved = {row.case_id: row for row in self._saved_rows()}
+        saved = {row.case_id: row for row in self.saved_rows()}
         return [self.completed(trial, saved.get(trial.case_id)) for trial in self.manifest.case_matrix]
 
     def completed(self, trial: PlannedTrial, row: Row | None) -> Row:
@@ -129,7 +133,7 @@ class RunDirectory:
             reason = f"was stored by {HARNESS}, so it can only be opened with `show` or be a --baseline"
             raise UsageError(Problem(reason, file=self.path))
 
-    def _saved_rows(self) -> Iterator[Row]:
+    def saved_rows(self) -> Iterator[Row]:
         with suppress(FileNotFoundError), open(self.path / layout.ROWS, "rb") as file:
             for line in file:
                 with suppress(ValidationError):  # a torn line; the trial's own folder still has its result

@@ -1,6 +1,7 @@
 """The project's files that every workspace gets a copy of, without anything that gives the answers away."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,7 +13,12 @@ from agent_eval_core.errors import Problem, UsageError
 from agent_eval_core.hashing import hash_file, hash_value
 
 _ALWAYS_OFFERED = ("scripts", "skills", ".context", "CLAUDE.md")
-_NEVER_COPIED = {".git", "__pycache__", ".DS_Store", "eval.yaml"}
+_PRIVATE_NAME = re.compile(r"\.git|__pycache__|\.DS_Store|\.envrc|\.env(\.(?!example|sample|template).*)?")
+
+
+def is_private_name(name: str) -> bool:
+    """Of a file or folder that stays on this machine, and out of workspaces."""
+    return bool(_PRIVATE_NAME.fullmatch(name))
 
 
 def usual_entries(project_root: Path) -> dict[str, Path]:
@@ -72,7 +78,7 @@ def _walk(
     if names.intersection(ANNOTATION_FILES) and names.intersection(INPUT_FILES):
         return  # a case of some other eval, which may well have the same answers
     for child in children:
-        if child.name in _NEVER_COPIED:
+        if is_private_name(child.name) or child.name == "eval.yaml":
             continue
         child_place, source = f"{place}/{child.name}", Path(child.path)
         if not child.is_symlink():

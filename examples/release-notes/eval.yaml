@@ -36,14 +36,15 @@ judges:
       if notes is None:
           return False, "there is no output/notes.md"
       listed = sorted({int(number) for number in re.findall(r"#(\d+)", notes)})
-      return listed == annotations["listed"], f"listed {listed}, expected {annotations['listed']}"
+      expected = outputs["annotations"]["listed"]
+      return listed == expected, f"listed {listed}, expected {expected}"
 
   - name: breaking_changes_come_first
     if: annotations.get("breaking")
     check: |
       sections = outputs["files"].get("output/notes.md", "").split("\n## ")[1:]
       first = sections[0] if sections else ""
-      leads = first.startswith("Breaking changes") and f"#{annotations['breaking']}" in first
+      leads = first.startswith("Breaking changes") and f"#{outputs['annotations']['breaking']}" in first
       return leads, f"the first section is {first.strip()!r}"
 
   - name: changelog_is_extended
@@ -52,7 +53,7 @@ judges:
       import re
       changelog = outputs.get("modified_files", {}).get("CHANGELOG.md", "")
       versions = re.findall(r"^## (\S+)", changelog, re.MULTILINE)
-      return versions == annotations["changelog"], f"the edited changelog has {versions}"
+      return versions == outputs["annotations"]["changelog"], f"the edited changelog has {versions}"
 
 thresholds:
   lists_the_right_changes: {min_pass_rate: 1.0}

@@ -22,7 +22,8 @@ judges:
     check: |
       import json
       kind = json.loads(outputs["files"]["output/triage.json"])["kind"]
-      return kind == annotations["kind"], f"labelled {kind}, expected {annotations['kind']}"
+      expected = outputs["annotations"]["kind"]
+      return kind == expected, f"labelled {kind}, expected {expected}"
 
   - name: urgent_is_flagged
     if: annotations.get("urgent")

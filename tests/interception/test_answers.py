@@ -15,7 +15,7 @@ def ask(project, load, models):
 
     def ask(*questions):
         files = (project.root / "cases/a/input.yaml", project.root / "cases/a/answers.yaml")
-        invocation = SimpleNamespace(fields={"word": "FROM-THE-MATRIX"}, case_files=files)
+        invocation = SimpleNamespace(hook_usage=[], notes=[], fields={"word": "FROM-THE-MATRIX"}, case_files=files)
         answers = Answerer(Policy(load.plan().conditions[0].setup), models, invocation).answer(questions)
         return [(each.answer, each.source) for each in answers]
 

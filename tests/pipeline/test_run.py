@@ -21,7 +21,14 @@ def test_a_run_leaves_the_documented_files_and_nothing_else(project):
         "analysis.md",
         *(f"cases/a/{name}" for name in ("_modified/notes.txt", "events.json", "input.yaml", "output/answer.txt")),
         *(f"cases/a/{name}" for name in ("run_result.json", "stderr.log", "stdout.log")),
-        *("collection.json", "dataset/a/annotations.yaml", "report.html", "report.md", "results.jsonl"),
+        *(
+            "collection.json",
+            "dataset/a/annotations.yaml",
+            "dataset/a/input.yaml",
+            "report.html",
+            "report.md",
+            "results.jsonl",
+        ),
         *("run_manifest.json", "run_metadata.json", "run_result.json", "summary.yaml"),
     ]
     assert (project.root / "eval/runs/.gitignore").read_text() == "*\n"

@@ -11,7 +11,7 @@ import yaml
 
 COMMAND = str(Path(sys.executable).with_name("agent-eval"))
 ECHO_AGENT = 'printf %s "$1" > output/answer.txt'
-RIGHT = {"name": "right", "check": "return outputs['output_content'] == annotations['answer'], 'compared'"}
+RIGHT = {"name": "right", "check": "return outputs['output_content'] == outputs['annotations']['answer'], 'compared'"}
 
 
 class Run:
@@ -65,7 +65,7 @@ class Project:
 
     def __init__(self, folder):
         self.root, self.temporary, self._calls = folder / "project", folder / "tmp", folder / "calls"
-        self.temporary.mkdir(parents=True)
+        self.temporary.mkdir(parents=True, exist_ok=True)
         self.env = {
             "PATH": os.pathsep.join([str(Path(COMMAND).parent), os.defpath]),
             "HOME": str(folder / "home"),
