@@ -1,25 +1,30 @@
-"""`agent-eval mlflow`. `--help` imports this module, so the commands import what they need themselves."""
+"""`agent-eval mlflow` and `agent-eval ui`. `--help` imports this module, so it only names the commands."""
 
 from cyclopts import App
 
-from agent_eval_core.cli.flags import Run
+app = App(help="Exchange runs, datasets and reviews with MLflow.")
+for _name, _summary in {
+    "sync": "Send a stored run, or bring it up to date.",
+    "sync-dataset": "Mirror the cases into an MLflow evaluation dataset.",
+    "push-feedback": "Send a run's review.yaml.",
+    "pull-feedback": "Bring the annotations made in MLflow into a run's review.yaml.",
+    "fetch": "Restore a run directory from MLflow.",
+}.items():
+    app.command(f"mlflow_plugin.actions:{_name.replace('-', '_')}", name=_name, help=_summary)
 
-app = App(help="Send runs to MLflow.")
 
+def ui(page: str = "", /, *, port: int = 5000, no_browser: bool = False) -> int:
+    """Open MLflow on the tracking store.
 
-@app.command
-def sync(run: Run, /) -> int:
-    """Send a stored run, or bring it up to date."""
-    from agent_eval_core.analysis.results import Results
-    from agent_eval_core.cli.output import print_problems
-    from agent_eval_core.cli.terminal import print_links
-    from agent_eval_core.errors import Problem
-    from agent_eval_core.pipeline.finish import EXIT_NOT_TRACKED
-    from agent_eval_core.store.location import find_run
-    from agent_eval_core.store.run_directory import RunDirectory
-    from mlflow_plugin.tracker import MlflowTracker
+    Parameters
+    ----------
+    page
+        The page to open, as `run` prints it.
+    port
+        On loopback. If it is taken, a free one is used.
+    no_browser
+        Only print the address.
+    """
+    from mlflow_plugin.ui import open_ui
 
-    tracked = MlflowTracker().send(Results.of(RunDirectory(find_run(run))))
-    print_links(tracked.links.items())
-    print_problems([Problem(tracked.error)] if tracked.error else [])
-    return EXIT_NOT_TRACKED if tracked.error else 0
+    return open_ui(page, port, opens_browser=not no_browser)

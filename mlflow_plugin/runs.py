@@ -1,71 +1,63 @@
-"""Logs a run's params, metrics and reports. Sending it again updates the same MLflow run."""
+"""Finds, creates and updates the MLflow runs that stand for a run and its conditions."""
 
+import math
 import re
 import time
+from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 
-from agent_eval_core.analysis.results import Results
-from agent_eval_core.hashing import hash_value
-from agent_eval_core.store import layout
+from mlflow.entities import Metric, Param, Run, RunTag
+
+from mlflow_plugin import text
 from mlflow_plugin.connection import Connection
 
-_KEY_TAG = "agent_eval.run_key"
+KEY_TAG = "agent_eval.run_key"
+EVAL_TAG = "agent_eval.eval_name"
+PARENT_TAG = "mlflow.parentRunId"
+_IS_OURS = re.compile(r".+/(mean|pass_rate|interval_low|interval_high|\w+_cases)$")
 
 
-def sync_run(connection: Connection, results: Results) -> str:
-    """Returns where to look."""
-    from mlflow.entities import Metric, Param, RunTag
+def run_key(eval_name: str, run_id: str, created_at: str, condition: str | None = None) -> str:
+    """Two people's runs can have the same id, but not the same start."""
+    return text.digest(eval_name, run_id, created_at, condition)
 
-    client, run_id = connection.client, _find_or_create(connection, results)
-    now = int(time.time() * 1000)
-    tags = {**(results.manifest.mlflow.tags if results.manifest.mlflow else {}), "verdict": results.gate.verdict}
-    client.log_batch(
-        run_id,
-        metrics=[Metric(_key(name), value, now, 0) for name, value in _metrics(results).items()],
-        params=[Param(name, value) for name, value in _params(results).items()],
-        tags=[RunTag(_key(name), value) for name, value in tags.items()],
-        synchronous=True,
+
+def find_run(connection: Connection, key: str) -> Run | None:
+    experiments = [connection.experiment_id] if connection.experiment_id else []
+    found = experiments and connection.client.search_runs(experiments, f"tags.`{KEY_TAG}` = '{key}'")
+    return min(found, key=lambda run: run.info.run_id) if found else None
+
+
+def open_run(connection: Connection, key: str, name: str, created_at: str, tags: Mapping[str, str]) -> Run:
+    return find_run(connection, key) or connection.client.create_run(
+        connection.experiment_id, milliseconds(created_at), {KEY_TAG: key, **tags}, text.name(name)
     )
-    for name in (layout.HTML_REPORT, layout.SUMMARY):
-        client.log_artifact(run_id, str(results.path / name))
-    client.set_terminated(run_id)
-    return connection.link_to(run_id)
 
 
-def _find_or_create(connection: Connection, results: Results) -> str:
-    manifest, created = results.manifest, results.metadata.created_at
-    key = hash_value([manifest.eval_name, manifest.run_id, created])
-    found = connection.client.search_runs([connection.experiment_id], f"tags.`{_KEY_TAG}` = '{key}'")
-    started = int(datetime.fromisoformat(created).timestamp() * 1000)
-    run = (
-        found[0]
-        if found
-        else connection.client.create_run(connection.experiment_id, started, {_KEY_TAG: key}, manifest.run_id)
-    )
-    return str(run.info.run_id)
-
-
-def _params(results: Results) -> dict[str, str]:
-    manifest, first = results.manifest, results.manifest.conditions[0]
-    params = {
-        "run_id": manifest.run_id,
-        "eval_name": manifest.eval_name,
-        "runner": first.agent,
-        "agent": first.agent,
-        **first.model_dump(include={"skill", "model", "subagent_model", "effort"}),
+def update_run(
+    connection: Connection, run: Run, params: Mapping[str, str], metrics: Mapping[str, float], tags: Mapping[str, str]
+) -> None:
+    """A param cannot change, so its new value is a tag. A metric cannot be deleted, so a lost score is NaN."""
+    known = run.data
+    gone = {name: math.nan for name, value in known.metrics.items() if not math.isnan(value) and _IS_OURS.match(name)}
+    moved = {
+        name: value for name, value in params.items() if known.params.get(name, value) != value or name in known.tags
     }
-    return {name: value for name, value in params.items() if value}
+    tags = {**moved, **tags}
+    now = int(time.time() * 1000)
+    changed: dict[str, Any] = {
+        "metrics": [
+            Metric(name, value, now, 0)
+            for name, value in (gone | dict(metrics)).items()
+            if known.metrics.get(name) != value
+        ],
+        "params": [Param(name, value) for name, value in params.items() if name not in known.params],
+        "tags": [RunTag(name, value) for name, value in tags.items() if known.tags.get(name) != value],
+    }
+    if any(changed.values()):
+        connection.client.log_batch(run.info.run_id, **changed, synchronous=True)
 
 
-def _metrics(results: Results) -> dict[str, float]:
-    metrics = {"cost_usd": results.usage.cost_usd, "num_turns": results.usage.num_turns, **dict(results.counts)}
-    for condition in results.conditions:
-        for judge, figures in condition.judges.items():
-            name = "/".join(filter(None, (condition.info.name, judge)))
-            for field in ("mean", "pass_rate", "scored_cases", "errored_cases"):
-                metrics[f"{name}/{field}"] = getattr(figures, field)
-    return {name: value for name, value in metrics.items() if value is not None}
-
-
-def _key(name: str) -> str:
-    return "/".join(re.sub(r"[^\w .:-]", "_", part) if part.strip(".") else "_" for part in name.split("/"))[:250]
+def milliseconds(timestamp: str) -> int:
+    return round(datetime.fromisoformat(timestamp).timestamp() * 1000)
