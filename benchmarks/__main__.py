@@ -5,10 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import judging, pipeline
+from benchmarks import jobs, judging, pipeline, tracking
 
 BENCHMARKS = {
-    each.__name__: each for each in (pipeline.many_cases, judging.model_judges, pipeline.huge_log, pipeline.start_up)
+    each.__name__: each
+    for each in (
+        *(pipeline.many_cases, judging.model_judges, pipeline.huge_log, pipeline.start_up),
+        *(tracking.mlflow_sync, tracking.mlflow_import, jobs.evalhub_job),
+    )
 }
 
 

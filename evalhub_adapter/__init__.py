@@ -1,0 +1,1 @@
+"""Runs agent-eval as an EvalHub job."""

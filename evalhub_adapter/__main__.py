@@ -1,0 +1,5 @@
+import sys
+
+from evalhub_adapter.pod import main
+
+sys.exit(main())

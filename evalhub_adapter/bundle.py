@@ -1,0 +1,83 @@
+"""A suite, packed for a pod. The same content always gives the same bytes."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_eval_core.baseline.find import locate_baseline
+from agent_eval_core.config.dataset import case_ids
+from agent_eval_core.errors import Problem, Problems, UsageError, reading_files
+from agent_eval_core.plan import Plan
+from agent_eval_core.redaction import Redactor
+from agent_eval_core.store import layout
+from agent_eval_core.store.location import stored_runs
+from agent_eval_core.store.review import REVIEW
+from evalhub_adapter.contents import needed_files
+from evalhub_adapter.parcel import MAX_BYTES, MAX_FILES, Parcel
+
+RUNS = "runs"
+BASELINE = ".baseline"
+"""Inside the bundle's runs folder."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bundle:
+    parcel: Parcel
+    project: str
+    """The project root's place in the parcel. What the config reaches with `..` lies beside it."""
+    config: str
+
+    @classmethod
+    def of(cls, plan: Plan, redactor: Redactor, problems: Problems) -> "Bundle":
+        suite, root = plan.suite, plan.suite.file.project_root
+        with reading_files():
+            needed = needed_files(plan, problems)
+        folders = [os.path.relpath(suite.dataset / name, root) for name in case_ids(suite.dataset)]
+        depth = max(place.split("/").count("..") for place in (*needed.files, *folders))
+        project = "/".join(["project", *root.parts[len(root.parts) - depth :]])
+
+        def inside(place: str) -> str:
+            return os.path.normpath(f"{project}/{place}")
+
+        parcel = Parcel(
+            files={inside(place): str(source) for place, source in needed.files.items()},
+            links={inside(place): target for place, target in needed.links.items()},
+            folders=[project, *map(inside, folders)],  # an empty one tells that `--cases` left that case out
+        )
+        for place, run in _earlier_runs(plan).items():
+            parcel.add_tree(f"{RUNS}/{place}", run, left_out=(layout.LOCK,))
+        with problems.collect(), reading_files():
+            _check(parcel, redactor)
+        return cls(parcel=parcel, project=project, config=os.path.relpath(suite.file.path, root))
+
+    def listing(self) -> list[str]:
+        sizes = self.parcel.sizes()
+        lines = [f"{size:>10,}  {place.removeprefix('project/')}" for place, size in sizes.items()]
+        return [f"The bundle has {len(sizes):,} files, {sum(sizes.values()):,} bytes:", *lines]
+
+
+def _earlier_runs(plan: Plan) -> dict[str, Path]:
+    """The baseline, and the reviewed runs that judges take their examples from."""
+    file, runs = plan.suite.file, {}
+    if any(judge.examples for judge in file.config.judges) and not plan.options.no_llm_judges:
+        runs = {f"{file.eval_name}/{run.name}": run for run in stored_runs(file.eval_name) if (run / REVIEW).exists()}
+        runs.pop(f"{file.eval_name}/{plan.options.run_id}", None)
+    if plan.options.baseline and (baseline := plan.suite.panel.judging.baseline):
+        runs[f"{BASELINE}/{baseline.run_id}"] = locate_baseline(plan.options.baseline, file)
+    return runs
+
+
+def _check(parcel: Parcel, redactor: Redactor) -> None:
+    sizes = parcel.sizes()
+    if len(sizes) > MAX_FILES or sum(sizes.values()) > MAX_BYTES:
+        largest = ", ".join(sorted(sizes, key=sizes.__getitem__, reverse=True)[:3])
+        raise UsageError(
+            f"the bundle would have {len(sizes):,} files and {sum(sizes.values()) >> 20:,} MB, over the limit of "
+            f"{MAX_FILES:,} and {MAX_BYTES >> 20:,} MB; the largest are {largest}. A job can read /test_data instead"
+        )
+    leaks = []
+    for source in parcel.files.values() if redactor.secrets else ():
+        (scan := redactor.fresh()).copy(source, os.devnull)
+        leaks += [Problem(f"holds the value of {name}, so it cannot be sent", file=Path(source)) for name in scan.found]
+    if leaks:
+        raise UsageError(*leaks)

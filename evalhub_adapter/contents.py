@@ -1,0 +1,111 @@
+"""Finds the files that a plan needs, and only those."""
+
+import itertools
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agent_eval_core import trees
+from agent_eval_core.config.dataset import Case
+from agent_eval_core.config.load import ConfigFile
+from agent_eval_core.config.schema import SharedFile
+from agent_eval_core.errors import Problems
+from agent_eval_core.plan import Plan
+from agent_eval_core.store.location import runs_base
+from agent_eval_core.workspaces.project_files import ProjectFiles, is_private_name, usual_entries
+from evalhub_adapter.imports import imported_files
+
+_PATH_IN_SCRIPT = re.compile(r"[\w.@+-]+(?:/[\w.@+-]+)*")
+_SETTINGS = ".claude/settings.json"
+
+
+def needed_files(plan: Plan, problems: Problems) -> ProjectFiles:
+    """By their place from the project root, which may start with `..`."""
+    suite, root = plan.suite, plan.suite.file.project_root
+    _refuse_absolute_paths(suite.file, problems)
+    agents = [step.agent for condition in plan.conditions for step in condition.steps]
+    folders = [*usual_entries(root).values(), *(root / name for name in suite.config.execution.symlinks)]
+    folders += [source for agent in agents for source in agent.staged().values()]
+    folders += [folder / ".claude-plugin" for agent in agents for folder in agent.setup.plugin_dirs]
+    folders += _named_in_config(suite.file, problems)
+    scripts = [source for agent in agents for source in agent.sources()]
+    scripts += _named_in_scripts(suite.file, _commands(suite.file))
+    code = [*scripts, *suite.panel.private_files]
+    checks = [judge.check for judge in suite.config.judges if judge.check]
+    code += imported_files(code, checks, suite.panel.import_paths)
+    wanted = {_place(path, root): path for path in (*folders, *code, root / _SETTINGS) if path.exists()}
+    gathered = ProjectFiles.gather(wanted, private=[suite.dataset, runs_base()])
+    named = [*suite.file.chain, *(path for case in suite.cases for path in _case_files(case))]
+    return ProjectFiles({**gathered.files, **{_place(path, root): path for path in named}}, gathered.links)
+
+
+def _place(path: Path, root: Path) -> str:
+    return os.path.relpath(path, root)
+
+
+def _case_files(case: Case) -> Iterator[Path]:
+    """Hooks may read anything in the case's folder."""
+    yield from (*case.judged_with, *map(Path, case.workspace_files.values()))
+    for name, source in trees.files_under(case.folder):
+        if not any(map(is_private_name, name.split("/"))):
+            yield Path(source)
+    if case.input_name:
+        yield case.folder / case.input_name
+
+
+def _config_paths(file: ConfigFile) -> Iterator[tuple[str, str]]:
+    config = file.config
+    for entry in config.dataset.workspace.files:
+        if isinstance(entry, SharedFile):
+            yield "dataset.workspace.files", entry.source
+    for judge in config.judges:
+        for path in (judge.prompt_file, *judge.context, *(judge.agent.context if judge.agent else ())):
+            if path:
+                yield f"judges[{judge.name}]", path
+    yield from (("inputs.tools", handler.prompt_file) for handler in config.inputs.tools if handler.prompt_file)
+    yield from (("evalhub.include", path) for path in config.evalhub.include)
+
+
+def _named_in_config(file: ConfigFile, problems: Problems) -> Iterator[Path]:
+    for key, path in _config_paths(file):
+        found = [base / path for base in (file.project_root, file.folder) if (base / path).exists()]
+        yield from found[:1]
+        if not found and key == "evalhub.include":
+            problems.error(key, f"{path!r} was not found")
+
+
+def _refuse_absolute_paths(file: ConfigFile, problems: Problems) -> None:
+    config = file.config
+    runners = [config.runner, *(step.runner for step in config.execution.steps if step.runner)]
+    plugins = (("runner.plugin_dirs", path) for runner in runners for path in runner.plugin_dirs)
+    for key, path in (("dataset.path", config.dataset.path), *plugins, *_config_paths(file)):
+        if path.startswith(("/", "~")):
+            problems.error(key, f"{path!r} would not exist in a pod; write it from the project root")
+
+
+def _commands(file: ConfigFile) -> Iterator[str]:
+    config = file.config
+    yield from (f"{hook.command} {hook.condition}" for _, hooks in config.hooks for hook in hooks)
+    for runner in (config.runner, *(step.runner for step in config.execution.steps if step.runner)):
+        yield json.dumps([runner.command, runner.settings.get("hooks")], default=str)
+    with suppress(OSError):
+        yield (file.project_root / _SETTINGS).read_text(errors="replace")
+
+
+def _named_in_scripts(file: ConfigFile, scripts: Iterable[str]) -> list[Path]:
+    """The project's files that a command names, also behind a variable, and those that its shell scripts name."""
+    found: dict[Path, None] = {}
+    pending = [(script, file.folder) for script in scripts]
+    for script, folder in pending:
+        names = (name for word in _PATH_IN_SCRIPT.findall(script) for name in (word, word.partition("/")[2]))
+        for base, name in itertools.product((file.project_root, file.folder, folder), dict.fromkeys(names)):
+            path = Path(os.path.normpath(base / name))
+            is_ours = path.is_relative_to(file.project_root) and not any(map(is_private_name, Path(name).parts))
+            if is_ours and path not in found and os.path.isfile(path):
+                found[path] = None
+                if path.suffix in (".sh", ".bash"):
+                    pending.append((path.read_text(errors="replace"), path.parent))
+    return list(found)
