@@ -28,6 +28,10 @@ class UsageError(Exception):
         super().__init__("\n".join(map(str, self.problems)))
 
 
+class NoSuchRun(UsageError):
+    """Its store was reached, and does not have it."""
+
+
 class Problems:
     """The errors and warnings found so far. Those that name a key and no file are about `file`."""
 

@@ -11,7 +11,7 @@ from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
 from agent_eval_core import trees
-from agent_eval_core.errors import UsageError, did_you_mean
+from agent_eval_core.errors import NoSuchRun, UsageError, did_you_mean
 from agent_eval_core.hashing import hash_file
 from agent_eval_core.store import layout
 from agent_eval_core.store.location import is_run
@@ -70,7 +70,7 @@ def resolve(connection: Connection, reference: str, eval_name: str | None) -> Ru
             return run
         names.add(run.info.run_name)
     of_eval = f" of {eval_name}" if eval_name else ""
-    raise UsageError(f"MLflow has no run {reference!r}{of_eval}{did_you_mean(reference, names - {reference})}")
+    raise NoSuchRun(f"MLflow has no run {reference!r}{of_eval}{did_you_mean(reference, names - {reference})}")
 
 
 def _whole_runs(connection: Connection, *, in_any_experiment: bool) -> Iterator[Run]:
