@@ -122,9 +122,7 @@ def run_result(results: Results) -> dict[str, Any]:
         "agent_version": results.metadata.agent_version,
         "execution_mode": manifest.execution_mode,
         "eval_params": {name: value for name, value in parameters.items() if value is not None},
-        "per_case": {
-            row.case_id: {name: value for name, value in vars(row).items() if name in _TRIAL_FIELDS} for row in rows
-        },
+        "per_case": {row.case_id: row.model_dump(include=_TRIAL_FIELDS) for row in rows},
     }
 
 

@@ -50,3 +50,15 @@ def test_the_files_that_programs_read(project):
     assert [(each["exit_code"], each["cost_usd"]) for each in result["per_case"].values()] == [(0, 0.5), (7, None)]
     assert json.loads(run.read("collection.json")) == {"a": {"output": 1, "_modified": 1}, "b": {"output": 1}}
     assert "$0.50 (unknown for 1 trial)" in run.stdout
+
+
+def test_the_hook_models_spend_counts_with_the_judges_and_a_note_is_shown(project):
+    run = project.run("--run-id", "x", "--cases", "a")
+    row = run.row | {"hook_usage": {"calls": 2, "cost_usd": 0.25}, "notes": ["A question got its first option"]}
+    project.write({run.folder / "results.jsonl": json.dumps(row) + "\n"})
+    assert project.call("report", "x").exit_code == 0
+    assert (run.summary["judge_usage"]["calls"], run.summary["judge_usage"]["cost_usd"]) == (2, 0.25)
+    result = json.loads(run.read("run_result.json"))
+    assert (result["cost_usd"], result["per_case"]["a"]["hook_usage"]["cost_usd"]) == (None, 0.25)
+    for text in (project.call("show", "x").stdout, run.read("report.html"), run.read("report.md").replace("\\", "")):
+        assert "A question got its first option (1 trial)" in text

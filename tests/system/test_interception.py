@@ -61,6 +61,13 @@ def test_questions_are_answered_from_overrides_then_the_model_then_the_first_opt
     assert sources == ["override", "model", "fallback"]
     assert "fell back to 'Tea' for 'Drink?'" in (run.case_folder / "stderr.log").read_text()
     assert not (run.case_folder / "_modified").exists()
+    [note] = run.row["notes"]
+    assert note.startswith("A question got its first option, because")
+    summary = yaml.safe_load((run.case_folder.parents[1] / "summary.yaml").read_text())
+    assert (run.row["hook_usage"]["calls"], summary["judge_usage"]) == (1, run.row["hook_usage"])
+    assert run.row["hook_usage"]["token_usage"] == claude.model.tokens_by_model["claude-hook"]
+    reports = [(run.case_folder.parents[1] / name).read_text() for name in ("report.html", "report.md")]
+    assert all("A question got its first option" in text for text in (run.output, *reports))
 
 
 def test_a_gated_command_is_denied_and_the_others_run(claude):
