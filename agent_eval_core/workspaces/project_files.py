@@ -11,6 +11,7 @@ from agent_eval_core import trees
 from agent_eval_core.config.case_files import ANNOTATION_FILES, INPUT_FILES
 from agent_eval_core.errors import Problem, UsageError
 from agent_eval_core.hashing import hash_file, hash_value
+from agent_eval_core.store import layout
 
 _ALWAYS_OFFERED = ("scripts", "skills", ".context", "CLAUDE.md")
 _PRIVATE_NAME = re.compile(r"\.git|__pycache__|\.DS_Store|\.envrc|\.env(\.(?!example|sample|template).*)?")
@@ -64,6 +65,13 @@ class ProjectFiles:
         return ProjectFiles({place: folder / place for place in self.files}, self.links)
 
 
+def _holds_answers(names: set[str]) -> bool:
+    """Whether a folder with these entries is a case of any eval, or a stored run such as a baseline."""
+    is_case = not names.isdisjoint(ANNOTATION_FILES) and not names.isdisjoint(INPUT_FILES)
+    is_run = layout.CASES in names and not names.isdisjoint((layout.MANIFEST, layout.SUMMARY))
+    return is_case or is_run
+
+
 def _walk(
     place: str, path: Path, top: Path, hidden: set[Path], above: tuple[Path, ...]
 ) -> Iterator[tuple[str, Path | str]]:
@@ -74,9 +82,8 @@ def _walk(
         yield place, path
         return
     children = trees.entries(path)
-    names = {child.name for child in children}
-    if names.intersection(ANNOTATION_FILES) and names.intersection(INPUT_FILES):
-        return  # a case of some other eval, which may well have the same answers
+    if _holds_answers({child.name for child in children}):
+        return
     for child in children:
         if is_private_name(child.name) or child.name == "eval.yaml":
             continue

@@ -39,6 +39,13 @@ def test_a_dataset_under_skills_is_not_copied_and_edits_reach_nobody(project):
     assert run.read("cases/a/_modified/skills/s/SKILL.md") == "edited\n"
 
 
+def test_a_stored_run_in_a_skills_folder_is_not_copied(project):
+    project.write({"skills/s/SKILL.md": "rules", "skills/s/theirs/summary.yaml": "", "skills/s/theirs/cases/a/x": "a"})
+    baseline = project.run().folder.rename(project.root / "skills/s/baseline")
+    project.agent("find skills -type f")
+    assert project.run("--baseline", baseline).read("cases/a/stdout.log") == "skills/s/SKILL.md\n"
+
+
 def test_the_agent_cannot_tell_its_condition_from_its_paths(project):
     project.agent("pwd; env; ls -la /proc/self/fd/ 2>&1")
     run = project.run(matrix={"factors": {"effort": ["telltale", "other"]}})
