@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -72,6 +73,17 @@ class Redactor:
             if not is_harmless and not public.intersection((secret, value)):
                 secrets[name] = secret
         return cls(secrets)
+
+    def extended(self, more: Iterable[tuple[str, str]]) -> "Redactor":
+        """With `more` names and values. A name's further values become `NAME#2` and so on, so none is forgotten."""
+        secrets, known, counts = dict(self.secrets), set(self.secrets.values()), Counter[str]()
+        counts.update(name.partition("#")[0] for name in secrets)
+        for name, secret in more:
+            if secret not in known:
+                known.add(secret)
+                counts[variable := name.partition("#")[0]] += 1
+                secrets[f"{variable}#{counts[variable]}" if counts[variable] > 1 else variable] = secret
+        return Redactor(secrets) if len(secrets) > len(self.secrets) else self
 
     def fresh(self) -> "Redactor":
         """One for the same credentials that has found nothing yet."""

@@ -13,6 +13,7 @@ from agent_eval_core.errors import Problem
 from agent_eval_core.processes.command import Exit
 from agent_eval_core.processes.warden import Warden
 from agent_eval_core.records import TIMEOUT_EXIT_CODE, AgentResult, JudgeUsage, Outcome
+from agent_eval_core.redaction import Redactor
 
 if TYPE_CHECKING:
     from agent_eval_core.llm.models import Models
@@ -89,6 +90,8 @@ class Invocation:
     """What is added to these two ends up in the result."""
     budget_left_usd: float | None = None
     """What the whole run may still spend, if it has a limit."""
+    redactor: Redactor = field(default_factory=lambda: Redactor({}))
+    """It also knows the credentials that hooks handed to this trial."""
 
 
 class Agent(ABC):

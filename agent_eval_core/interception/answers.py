@@ -53,13 +53,13 @@ class Answerer:
     def _ask(self, questions: Sequence[Json]) -> list[str | ModelError]:
         from agent_eval_core.interception.hook_model import ask_all, object_schema
 
-        context, askings = self._context(), []
+        context, askings, redact = self._context(), [], self._invocation.redactor.fresh().text
         for question in questions:
             choice = {"type": "string", **({"enum": labels} if (labels := _labels(question)) else {})}
             asked = Question(
                 model=self._policy.model,
                 system=_SYSTEM,
-                prompt=f"{context}\n\n# The question\n{dump(question, 'question.json').decode()}",
+                prompt=redact(f"{context}\n\n# The question\n{dump(question, 'question.json').decode()}"),
                 schema=object_schema(answer={"type": "array", "items": choice} if _takes_several(question) else choice),
                 tool="submit_answer",
             )

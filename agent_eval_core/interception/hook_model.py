@@ -24,7 +24,7 @@ def ask_all(like: Models, askings: Sequence[Asking[_T]], seconds: float, meter: 
             return ModelError(like.redactor.fresh().text(str(error)))
 
     async def ask_together() -> list[_T | ModelError]:
-        models = Models(like.redactor, like.budget, use_cache=False)
+        models = like.for_another_loop(use_cache=False)
         try:
             return await asyncio.gather(*(ask(models, asking) for asking in askings))
         finally:

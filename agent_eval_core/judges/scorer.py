@@ -15,6 +15,7 @@ from agent_eval_core.judges.panel import Panel
 from agent_eval_core.judges.workers import Interrupted, Workers
 from agent_eval_core.llm.models import Models
 from agent_eval_core.records import Row, Verdict
+from agent_eval_core.redaction import Redactor
 from agent_eval_core.turns import taking_turns
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Scorer:
         self._members = {member.info.name: member for member in panel.members}
         self._models, self._view, self._interrupt = models, panel.judging.view, interrupt
         judges = [member.python for member in panel.members if member.python]
-        self._workers = Workers(judges, panel.import_paths, self._view, models.redactor.secrets, interrupt)
+        self._workers = Workers(judges, panel.import_paths, self._view, interrupt)
         self._threads = ThreadPoolExecutor(min(parallelism, 2 * (os.cpu_count() or 1)), "judge")
         self._hearings: Hearings | None = None
         self._heard: list[Future[None]] = []
@@ -60,11 +61,11 @@ class Scorer:
                 with problems.collect(f"judges[{name}]"):
                     member.model.check_ready()
 
-    def submit(self, run: Path, row: Row, done: Done, *, again: bool = False) -> None:
-        """Judges that have scored or skipped the row are not asked, unless `again`."""
+    def submit(self, run: Path, row: Row, redactor: Redactor, done: Done, *, again: bool = False) -> None:
+        """Judges that have scored or skipped the row are not asked, unless `again`. `redactor` is the trial's own."""
         settled = {name for name, verdict in row.verdicts.items() if verdict.status != "errored" and not again}
         names = [name for name in self._members if name not in settled] if row.is_measured else []
-        self._threads.submit(self._judge, run, row, names, done).add_done_callback(self._note_failure)
+        self._threads.submit(self._judge, run, row, names, redactor, done).add_done_callback(self._note_failure)
 
     def wait(self) -> None:
         """Until every submitted row is done. After an interrupt, a row is done with the verdicts that it has."""
@@ -80,12 +81,12 @@ class Scorer:
             self._failures.append(error)
             self._interrupt.set()
 
-    def _judge(self, run: Path, row: Row, names: list[str], done: Done) -> None:
+    def _judge(self, run: Path, row: Row, names: list[str], redactor: Redactor, done: Done) -> None:
         with taking_turns():
             verdicts = {}
             in_python = [name for name in names if self._members[name].python and not self._interrupt.is_set()]
             with suppress(Interrupted):
-                for name, verdict in self._workers.judge(run, row, in_python):
+                for name, verdict in self._workers.judge(run, row, in_python, redactor.secrets):
                     verdicts[name] = verdict
             # For a judge that needs a model, a scored verdict so far says only that its `if` holds.
             to_ask = {
@@ -93,34 +94,36 @@ class Scorer:
                 for name in names
                 if (judge := self._members[name].model) and (name not in verdicts or verdicts[name].status == "scored")
             }
-            row = self._with(row, {name: verdict for name, verdict in verdicts.items() if name not in to_ask})
+            row = self._with(row, {name: each for name, each in verdicts.items() if name not in to_ask}, redactor)
             if to_ask:
-                self._hear(run, row, to_ask, done)
+                self._hear(run, row, to_ask, redactor, done)
             else:
                 done(row)
 
-    def _hear(self, run: Path, row: Row, judges: dict[str, ModelJudge], done: Done) -> None:
+    def _hear(self, run: Path, row: Row, judges: dict[str, ModelJudge], redactor: Redactor, done: Done) -> None:
         hearing = Hearing(run=run, row=row, view=self._view, models=self._models, interrupt=self._interrupt)
 
         def finish(verdicts: dict[str, Verdict]) -> None:
             spent = hearing.meter.usage
-            done(self._with(row, verdicts).changed(judge_usage=row.judge_usage + spent if row.judge_usage else spent))
+            usage = row.judge_usage + spent if row.judge_usage else spent
+            done(self._with(row, verdicts, redactor).changed(judge_usage=usage))
 
         assert self._hearings
         self._heard.append(future := self._hearings.submit(hearing, judges, finish))
         future.add_done_callback(self._note_failure)
 
-    def _with(self, row: Row, verdicts: dict[str, Verdict]) -> Row:
+    def _with(self, row: Row, verdicts: dict[str, Verdict], redactor: Redactor) -> Row:
         stored = {
-            name: self._storable(verdict).changed(judge_hash=self._members[name].info.hash)
+            name: _storable(verdict, redactor).changed(judge_hash=self._members[name].info.hash)
             for name, verdict in verdicts.items()
         }
         return row.changed(verdicts=row.verdicts | stored)
 
-    def _storable(self, verdict: Verdict) -> Verdict:
-        texts = {name: getattr(verdict, name) for name in ("value", "rationale", "error")}
-        redact = self._models.redactor.text
-        cleaned = {
-            name: shortened(redact(text), LONGEST_RATIONALE) for name, text in texts.items() if isinstance(text, str)
-        }
-        return verdict.changed(**cleaned, samples=verdict.samples and list(map(self._storable, verdict.samples)))
+
+def _storable(verdict: Verdict, redactor: Redactor) -> Verdict:
+    texts = {name: getattr(verdict, name) for name in ("value", "rationale", "error")}
+    cleaned = {
+        name: shortened(redactor.text(text), LONGEST_RATIONALE) for name, text in texts.items() if isinstance(text, str)
+    }
+    samples = verdict.samples and [_storable(sample, redactor) for sample in verdict.samples]
+    return verdict.changed(**cleaned, samples=samples)

@@ -15,7 +15,7 @@ _ALARM_MARGIN_SECONDS = 5
 
 
 def serve(channel: Channel) -> None:
-    judges, import_paths, view, secrets = channel.receive()
+    judges, import_paths, view = channel.receive()
     sys.path[:0] = import_paths
     sys.dont_write_bytecode = True  # the project stays as it was
     loaded, faults = {}, {}
@@ -27,7 +27,7 @@ def serve(channel: Channel) -> None:
     channel.send(faults)
     folder = os.getcwd()
     while True:
-        run, trial_id, case_id, names = channel.receive()
+        run, trial_id, case_id, names, secrets = channel.receive()
         evidence = Evidence(run, trial_id, case_id, view, secrets)
         for name in names:
             # Ends this process even inside a C call that holds the interpreter, with the harness gone.

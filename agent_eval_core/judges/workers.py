@@ -36,11 +36,10 @@ class Workers:
         judges: Sequence[PythonJudge],
         import_paths: Sequence[Path],
         view: View,
-        secrets: Mapping[str, str],
         interrupt: threading.Event,
     ) -> None:
         self._judges = {judge.name: judge for judge in judges}
-        self._setup = (self._judges, list(map(str, import_paths)), view, secrets)
+        self._setup = (self._judges, list(map(str, import_paths)), view)
         self._folder, self._interrupt = import_paths[0], interrupt
         self._idle: queue.LifoQueue[Helper] = queue.LifoQueue()
 
@@ -56,13 +55,15 @@ class Workers:
         self._idle.put(worker)
         return faults
 
-    def judge(self, run: Path, trial: PlannedTrial, names: Sequence[str]) -> Iterator[tuple[str, Verdict]]:
+    def judge(
+        self, run: Path, trial: PlannedTrial, names: Sequence[str], secrets: Mapping[str, str]
+    ) -> Iterator[tuple[str, Verdict]]:
         pending = list(names)
         while pending:
             try:
                 worker = self._take()
                 with suppress(BrokenPipeError):
-                    worker.send((str(run), trial.case_id, trial.task_id, pending))
+                    worker.send((str(run), trial.case_id, trial.task_id, pending, secrets))
                 while pending:
                     answer = self._receive(worker, self._judges[pending[0]].timeout)
                     yield pending.pop(0), Verdict(**answer)

@@ -39,6 +39,10 @@ class Models:
         self._services: dict[Endpoint, Service] = {}
         self._under_way: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
+    def for_another_loop(self, *, use_cache: bool = True) -> "Models":
+        """With the same credentials, budget and `--no-cache`, and clients of its own."""
+        return Models(self.redactor, self.budget, use_cache=use_cache and self._cache.is_read)
+
     async def ask(self, question: Question, read: Callable[[Json], _T], meter: Meter) -> _T:
         """`read` makes the result from the model's answer, and raises ModelError if it is not usable."""
         check_size(question.prompt)

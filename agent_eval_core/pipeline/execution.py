@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from typing import BinaryIO
 
 from agent_eval_core.backends.base import Backend, Job
-from agent_eval_core.errors import Problem
+from agent_eval_core.errors import Problem, UsageError
 from agent_eval_core.pipeline.early_stop import EarlyStop
 from agent_eval_core.pipeline.hooks import HookFailed, Hooks
 from agent_eval_core.pipeline.prepare import Prepared
@@ -45,9 +45,9 @@ class Execution:
         with self._scratch(lock) as scratch, closing(Warden(self._caller.interrupt)) as warden:
             trials = [trial for trial in plan.trials if trial.id in ours and trial.id not in self._rows]
             self._execute(backend, trials, scratch)
-            if self._held_back and may_score(self._hooks.given({"AGENT_EVAL_WORKSPACE": scratch.root}), warden):
+            if self._held_back and self._may_score(scratch, warden):
                 for row in self._held_back:
-                    self._prepared.scorer.submit(run.path, row, self._save)
+                    self._judge(row)
             self._prepared.scorer.wait()
         return [run.completed(trial.planned, self._rows.get(trial.id)) for trial in plan.trials]
 
@@ -114,7 +114,18 @@ class Execution:
         if not is_saved and self._held_back is not None:
             self._held_back.append(row)
         elif not is_saved:
-            self._prepared.scorer.submit(self._run.path, row, self._save)
+            self._judge(row)
+
+    def _may_score(self, scratch: Scratch, warden: Warden) -> bool:
+        try:
+            before_scoring(self._hooks.given({"AGENT_EVAL_WORKSPACE": scratch.root}), warden)
+        except UsageError as error:
+            self._caller.warn(error.problems)
+            return False
+        return True
+
+    def _judge(self, row: Row) -> None:
+        self._prepared.scorer.submit(self._run.path, row, self._hooks.redactor_of(row.case_id), self._save)
 
     def _save(self, row: Row) -> None:
         self._rows[row.case_id] = row
@@ -124,14 +135,12 @@ class Execution:
             self._early_stop.add(row)
 
 
-def may_score(hooks: Hooks, warden: Warden) -> bool:
-    """Runs `before_scoring`. What it starts lives as long as the warden."""
+def before_scoring(hooks: Hooks, warden: Warden) -> None:
+    """Raises UsageError. What it starts lives as long as the warden."""
     try:
         hooks.before("before_scoring", warden, hooks.file.project_root, outputs_in=hooks.run)
     except HookFailed as failure:
-        hooks.warn([Problem(f"nothing was judged: {failure}")])
-        return False
-    return True
+        raise UsageError(f"nothing was judged: {failure}") from None
 
 
 def before_report(hooks: Hooks, caller: Caller) -> None:

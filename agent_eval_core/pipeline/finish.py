@@ -47,7 +47,7 @@ def finish(
     run.metadata = run.metadata.changed(wall_clock_s=wall_clock, finished_at=None if is_interrupted else now())
     results = Results.of(run, rows)
     if models and not is_interrupted and _has_model_verdicts(results):
-        _add_reading(run, results, caller, Models(models.redactor, models.budget))
+        _add_reading(run, results, caller, models.for_another_loop())
         results = Results.of(run, rows)
     write_reports(run, results, before_report)
     run.save_metadata(run.metadata)

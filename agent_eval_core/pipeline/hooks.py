@@ -42,7 +42,8 @@ class Hooks:
 
     file: ConfigFile
     run: Path
-    redactor: Redactor
+    redactors: dict[str | None, Redactor]
+    """The run's, and by trial those that hooks handed further credentials. All copies of these hooks share it."""
     warn: Callable[[list[Problem]], None]
     variables: Mapping[str, str]
     label: str | None = None
@@ -61,7 +62,14 @@ class Hooks:
             "AGENT_EVAL_PROJECT_ROOT": str(file.project_root),
             "AGENT_EVAL_MODEL": run.manifest.conditions[0].model or "",
         }
-        return cls(file=file, run=run.path, redactor=redactor, warn=warn, variables=variables)
+        return cls(file=file, run=run.path, redactors={None: redactor}, warn=warn, variables=variables)
+
+    @property
+    def redactor(self) -> Redactor:
+        return self.redactor_of(self.label)
+
+    def redactor_of(self, trial_id: str | None) -> Redactor:
+        return self.redactors.get(trial_id) or self.redactors[None]
 
     def given(self, variables: Mapping[str, object], label: str | None = None) -> Self:
         added = {name: str(value) for name, value in variables.items()}
@@ -72,14 +80,13 @@ class Hooks:
         if not self._written(phase):
             return self
         with tempfile.TemporaryDirectory() as logs:
-            hooks = self
             try:
                 self._run_phase(phase, warden, cwd, logs, is_clean_up=False)
             finally:
                 try:
                     hooks = self._with_outputs(phase, outputs_in or cwd)
                 finally:
-                    hooks._store(logs)
+                    self._store(logs)
         return hooks
 
     def after(self, phase: str, warden: Warden, cwd: Path) -> None:
@@ -126,13 +133,16 @@ class Hooks:
             for path in paths:
                 trees.remove(path)
         env = {**self.env, **{name: value for name, value in outputs.env.items() if value is not None}}
-        secrets = {**self.redactor.secrets, **Redactor.for_environment(env, self.file.literals()).secrets}
-        return replace(self, env=env, data={**self.data, **outputs.data}, redactor=Redactor(secrets))
+        if secrets := Redactor.for_environment(env, self.file.literals()).secrets:
+            self.redactors[self.label] = self.redactor.extended(secrets.items())
+        return replace(self, env=env, data={**self.data, **outputs.data})
 
     def _store(self, logs: str) -> None:
         (self.run / layout.HOOKS).mkdir(exist_ok=True)
+        others = () if self.label else self.redactors.values()  # the run's hooks can read every workspace
+        redactor = self.redactor.extended(pair for each in others for pair in each.secrets.items()).fresh()
         for entry in trees.entries(logs):
-            self.redactor.fresh().copy(entry.path, self.run / layout.HOOKS / entry.name)
+            redactor.copy(entry.path, self.run / layout.HOOKS / entry.name)
 
 
 def _run_hook(hook: Hook, command: Command, warden: Warden, *, is_clean_up: bool) -> str | None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from agent_eval_core.judges.scorer import Scorer
 from agent_eval_core.llm.models import Models
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.describe import config_fields, stored_config
-from agent_eval_core.pipeline.execution import before_report, may_score
+from agent_eval_core.pipeline.execution import before_report, before_scoring
 from agent_eval_core.pipeline.finish import Finished, finish
 from agent_eval_core.pipeline.hooks import Hooks
 from agent_eval_core.pipeline.prepare import budget_for
@@ -59,7 +59,11 @@ def rescore(
         _note_missing_evidence(run, file, redactor, problems)
         problems.raise_errors()
         caller.warn(problems.warnings)
-        with run.locked():
+        hooks = Hooks.of(file, run, redactor, caller.warn)
+        runs_hooks = not file.is_copy  # they belong to a project that is not here
+        with run.locked(), ExitStack() as services:
+            if runs_hooks:  # first, so that a failure costs none of the run's verdicts
+                before_scoring(hooks, services.enter_context(closing(Warden(caller.interrupt))))
             run.reopen()
             hashes = {case.id: case.answers_hash for case in cases}
             trials = [
@@ -68,20 +72,10 @@ def rescore(
             save_answers(run.path, cases, redactor.fresh(), replacing=True)
             fields = {"options": _remembered(manifest, options, baseline), **config_fields(file, redactor)}
             run.save_manifest(manifest.changed(judging=panel.judging, case_matrix=trials, **fields))
-            hooks = Hooks.of(file, run, redactor, caller.warn)
-            runs_hooks = not file.is_copy  # they belong to a project that is not here
-            with closing(Warden(caller.interrupt)) as warden:
-                is_set_up = not runs_hooks or may_score(hooks, warden)
-                rows = _judge_all(run, scorer, caller) if is_set_up else _unjudged(run)
+            rows = _judge_all(run, scorer, hooks.redactor, caller)
+            services.close()
             report_hooks = partial(before_report, hooks, caller) if runs_hooks else lambda: None
             return finish(run, rows, caller, models, tracked=not options.no_mlflow, before_report=report_hooks)
-
-
-def _unjudged(run: RunDirectory) -> list[Row]:
-    return [
-        run.completed(trial, row.changed(verdicts={}))
-        for trial, row in zip(run.manifest.case_matrix, run.rows(), strict=True)
-    ]
 
 
 def _baseline(run: RunDirectory, file: ConfigFile, options: RunOptions, problems: Problems) -> Found | None:
@@ -113,7 +107,7 @@ def _remembered(manifest: Manifest, options: RunOptions, found: Found | None) ->
     return others | {name: value for name, value in now.items() if value}
 
 
-def _judge_all(run: RunDirectory, scorer: Scorer, caller: Caller) -> list[Row]:
+def _judge_all(run: RunDirectory, scorer: Scorer, redactor: Redactor, caller: Caller) -> list[Row]:
     rows = {row.case_id: row for row in run.rows()}
 
     def save(row: Row) -> None:
@@ -122,7 +116,7 @@ def _judge_all(run: RunDirectory, scorer: Scorer, caller: Caller) -> list[Row]:
 
     caller.run_started(run.path, len(rows), 0)
     for row in list(rows.values()):
-        scorer.submit(run.path, row, save, again=True)
+        scorer.submit(run.path, row, redactor, save, again=True)
     scorer.wait()
     return list(rows.values())
 

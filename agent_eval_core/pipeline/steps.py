@@ -51,10 +51,10 @@ class Steps:
         hooks = hooks.given({**resolve_env(step.env, hooks.variables), "STEP_ID": step.id, "STEP_INDEX": number})
         try:
             hooks = hooks.before(f"before_step:{step.id}", self._warden, workspace)
-            self._evidence.also_redact(hooks.redactor)
             result = self._invoke(step, hooks)
         except HookFailed as failure:
             result = AgentResult(outcome=Outcome.UNMEASURED, exit_code=1, error=str(failure))
+        self._evidence.redact_with(hooks.redactor)
         code = TIMEOUT_EXIT_CODE if result.exit_code is None else result.exit_code
         hooks.given({"STEP_EXIT_CODE": code}).after(f"after_step:{step.id}", self._warden, workspace)
         self._evidence.store_logs(logs, step.id)
@@ -87,6 +87,7 @@ class Steps:
                 case.folder / name for case in cases for name in (case.input_name, "answers.yaml") if name
             ),
             budget_left_usd=self._stage.budget.left_usd,
+            redactor=hooks.redactor,
         )
         result = step.agent.run(invocation)
         self._stage.budget.add(result.cost_usd)

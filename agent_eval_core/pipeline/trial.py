@@ -55,11 +55,12 @@ def _work(
     hooks = _case_hooks(stage.hooks, sitting) if has_case_hooks else stage.hooks
     try:
         hooks = hooks.before("before_each", warden, sitting.path) if has_case_hooks else hooks
-        evidence.also_redact(hooks.redactor)
+        evidence.redact_with(hooks.redactor)
         evidence.store_hook_data(hooks.data)
         workspace.note_start()
         return Steps(stage, sitting, warden, logs, evidence).run(hooks)
     except HookFailed as failure:
+        evidence.redact_with(hooks.redactor)
         return TrialResult(outcome=Outcome.UNMEASURED, exit_code=1, error=str(failure))
     finally:
         if has_case_hooks:

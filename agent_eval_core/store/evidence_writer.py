@@ -27,9 +27,10 @@ class EvidenceWriter:
         self._folders = {folder}
         os.makedirs(folder, exist_ok=True)
 
-    def also_redact(self, other: Redactor) -> None:
-        if other.secrets.items() - self._redactor.secrets.items():
-            found, self._redactor = self._redactor.found, Redactor({**self._redactor.secrets, **other.secrets})
+    def redact_with(self, extended: Redactor) -> None:
+        """From now on. What was found so far still counts."""
+        if extended.secrets is not self._redactor.secrets:
+            found, self._redactor = self._redactor.found, extended.fresh()
             self._redactor.found = found
 
     def write(self, files: Mapping[str, bytes]) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 from agent_eval_core.interception.answers import Answerer
 from agent_eval_core.interception.policy import Policy
+from agent_eval_core.redaction import Redactor
 
 SIZE = {"question": "Size?", "options": [{"label": "Small"}, {"label": "Large"}]}
 
@@ -15,7 +16,8 @@ def ask(project, load, models):
 
     def ask(*questions):
         files = (project.root / "cases/a/input.yaml", project.root / "cases/a/answers.yaml")
-        invocation = SimpleNamespace(hook_usage=[], notes=[], fields={"word": "FROM-THE-MATRIX"}, case_files=files)
+        given = {"fields": {"word": "FROM-THE-MATRIX"}, "redactor": Redactor({"DB_KEY": "from-a-hook-0123"})}
+        invocation = SimpleNamespace(hook_usage=[], notes=[], case_files=files, **given)
         answers = Answerer(Policy(load.plan().conditions[0].setup), models, invocation).answer(questions)
         return [(each.answer, each.source) for each in answers]
 
@@ -40,8 +42,9 @@ def test_an_answer_that_is_no_option_is_a_fallback(ask, model, given):
 def test_the_files_model_sees_the_trials_input_and_no_secret_and_is_paid_for(project, ask, model, models):
     project.write({"cases/a/answers.yaml": "token: hidden-0123456789", "tool_handlers.yaml": "hook_model: sonnet"})
     model.script = ['{"answer": "Large"}']
-    assert ask(SIZE) == [("Large", "model")]
+    assert ask(SIZE | {"header": "For from-a-hook-0123"}) == [("Large", "model")]
     [request] = model.requests
+    assert "For [REDACTED:DB_KEY]" in request.text
     assert "sonnet" in request.model
     assert all(words in request.text for words in ("FROM-THE-MATRIX", "token: [REDACTED:MY_TOKEN]"))
     assert models.budget.spent_usd > 0

@@ -130,3 +130,55 @@ def test_clean_up_hooks_run_after_an_interrupt(project):
     eventually(lambda: project.calls)
     process.send_signal(signal.SIGINT)
     assert (project.wait(process).exit_code, order(project)) == (130, ["each", "all"])
+
+
+NO_LEAK = {"name": "tight", "check": "return 'tok-' not in outputs['stdout'], outputs['stdout']"}
+
+
+def handing_on(name, where="."):
+    return hook(f'echo "env: {{DB_TOKEN: tok-$((6*7))-{name}-0123}}" > {where}/.hook-outputs.yaml')
+
+
+@pytest.mark.parametrize(("mode", "phase"), [("case", "before_each"), ("batch", "before_all")])
+def test_a_check_finds_the_leak_of_a_secret_that_a_hook_handed_on(project, mode, phase):
+    project.agent("echo $DB_TOKEN | tee output/a output/b")
+    where = "$AGENT_EVAL_WORKSPACE" if mode == "batch" else "."
+    shows = hook("grep -r tok- $AGENT_EVAL_WORKSPACE")
+    hooks = {phase: handing_on("$CASE_ID", where), "after_all": shows, "before_scoring": shows}
+    run = project.run(execution={"mode": mode}, hooks=hooks, judges=[NO_LEAK])
+    assert run.values("tight") == {"a": False, "b": False}
+    assert [row["redacted"] for row in run.rows.values()] == [["DB_TOKEN"]] * 2
+    assert "[REDACTED:DB_TOKEN]" in run.read("hooks/before_scoring.0.log")
+    assert "tok-42" not in run.stored + run.output
+
+
+def test_a_variable_that_hooks_set_again_has_all_its_values_replaced(project):
+    project.env["DB_TOKEN"] = "tok-42-caller-0123"
+    project.agent("echo $DB_TOKEN >> output/seen; cat output/seen")
+    hooks = {
+        "before_each": hook("echo $DB_TOKEN > output/seen"),
+        "before_step": handing_on("$STEP_ID"),
+        "after_each": hook("cat output/seen"),
+    }
+    steps = [{"id": name, "prompt": "go"} for name in ("one", "two")]
+    project.checks(seen="return [line.split('-')[2] for line in outputs['stdout'].split()] == ['caller', 'one', 'two']")
+    run = project.run("--cases", "a", hooks=hooks, execution={"steps": steps})
+    assert (run.values("seen"), run.row["redacted"]) == ({"a": True}, ["DB_TOKEN", "DB_TOKEN#2", "DB_TOKEN#3"])
+    assert "tok-42" not in run.stored
+
+
+def test_score_leaves_the_run_as_it_was_when_before_scoring_fails(project):
+    run = project.run("--run-id", "x")
+    before = run.rows, run.summary
+    project.configure(hooks={"before_scoring": hook("false")})
+    scored = project.call("score", "x")
+    assert (scored.exit_code, (run.rows, run.summary)) == (2, before)
+    assert "nothing was judged: a before_scoring hook failed" in scored.stderr
+
+
+def test_the_run_header_can_be_passed_on_and_a_hook_has_a_time_limit(project):
+    project.agent('echo "$HEADER"')
+    hooks = {"after_all": hook("sleep 600", timeout=1)}
+    run = project.run("--run-id", "x", execution={"env": {"HEADER": "$EVAL_RUN_HEADER"}}, hooks=hooks)
+    assert run.read("cases/a/stdout.log") == "x-eval-run-id: x\n"
+    assert "hooks.after_all[0]: timed out" in run.stderr

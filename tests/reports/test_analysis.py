@@ -90,6 +90,10 @@ def test_samples_spending_and_the_reading(project, model):
         project.call(command, "first")
         assert "Say more" in run.read("analysis.md")
     assert (len(model.requests), run.summary["judge_usage"]["cached_calls"]) == (4, 4)
+    project.call("score", "first", "--no-cache")
+    assert [is_reading(request) for request in model.requests[4:]] == [False, False, False, True]
+    project.call("score", "first", "--no-cache")
+    assert [is_reading(request) for request in model.requests[8:]] == [False, False, False, True]
     project.call("score", "first", "--no-llm-judges")
     assert "Say more" not in run.read("analysis.md")
 
