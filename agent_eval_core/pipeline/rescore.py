@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from agent_eval_core import trees
 from agent_eval_core.baseline.find import Found, find_again, load_baseline
 from agent_eval_core.baseline.setup import compared_with
 from agent_eval_core.config.dataset import Case, case_ids, find_dataset, load_cases
@@ -56,7 +57,7 @@ def rescore(
     with Scorer(panel, models, caller.interrupt, options.parallelism or os.cpu_count() or 1) as scorer:
         scorer.check(problems)
         scorer.check_ready(problems)
-        _note_missing_evidence(run, file, redactor, problems)
+        _check_evidence(run, file, redactor, problems)
         problems.raise_errors()
         caller.warn(problems.warnings)
         hooks = Hooks.of(file, run, redactor, caller.warn)
@@ -121,7 +122,7 @@ def _judge_all(run: RunDirectory, scorer: Scorer, redactor: Redactor, caller: Ca
     return list(rows.values())
 
 
-def _note_missing_evidence(run: RunDirectory, file: ConfigFile, redactor: Redactor, problems: Problems) -> None:
+def _check_evidence(run: RunDirectory, file: ConfigFile, redactor: Redactor, problems: Problems) -> None:
     """A judge that looks for something bad would pass where there is nothing left to look at."""
     stored = run.manifest.judging.view
     for path in file.config.output_paths:
@@ -130,7 +131,13 @@ def _note_missing_evidence(run: RunDirectory, file: ConfigFile, redactor: Redact
     for name, is_wanted in file.config.traces:
         if is_wanted and not getattr(stored, name):
             problems.warn(f"traces.{name}", "was off during the run, so judges do not see it")
-    for name in sorted({name for row in run.rows() for name in row.redacted} - redactor.secrets.keys()):
+    rows = run.rows()
+    for row in (row for row in rows if row.is_measured):
+        for path, count in row.collected.items():
+            folder = Path(run.case_folder(row.case_id), path)
+            if (left := sum(1 for _ in trees.files_under(folder))) < count:
+                problems.error(None, f"{short_path(folder)} has only {left} of the {count} stored files; restore them")
+    for name in sorted({name for row in rows for name in row.redacted} - redactor.secrets.keys()):
         problems.warn(None, f"{name} is not set, so judges see {marker(name)} where the run had its value")
 
 

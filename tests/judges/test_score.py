@@ -63,3 +63,13 @@ def test_it_warns_of_what_the_judges_cannot_see(project):
         "'gone' was not found",
     ):
         assert said in warnings
+
+
+def test_a_run_that_lost_files_is_not_judged_on_the_rest(project):
+    project.agent("echo fine > output/shown; echo bad > output/.hidden")
+    project.checks(clean="return 'bad\\n' not in outputs['files'].values(), ''")
+    run = project.run("--run-id", "x", thresholds={"clean": {"min_pass_rate": 0.5}})
+    (run.folder / "cases/a/output/.hidden").unlink()
+    scored = project.call("score", "x")
+    assert (scored.exit_code, run.summary["gate"]["verdict"]) == (2, "fail")
+    assert "cases/a/output has only 1 of the 2 stored files" in scored.stderr
