@@ -39,7 +39,7 @@ class Execution:
         self._early_stop = EarlyStop(run, self._caller.interrupt) if plan.options.stop_early else None
         self._caller.run_started(run.path, len(ours), sum(row.is_settled for row in earlier if row.case_id in ours))
         self._budget.add(run.metadata.reading_usage.cost_usd if run.metadata.reading_usage else 0)
-        self._budget.add(sum(row.total_cost_usd for row in earlier))
+        self._budget.add(run.metadata.discarded_cost_usd + sum(row.total_cost_usd for row in earlier))
         for row in earlier:
             self._accept(row, is_saved=row.is_settled or row.case_id not in ours)
         with self._scratch(lock) as scratch, closing(Warden(self._caller.interrupt)) as warden:

@@ -71,7 +71,10 @@ class Session:
         if is_resumed:
             run.reopen()
             run.save_manifest(manifest_of(plan, run.manifest.run_id, redactor))
-            self._earlier = [row for row in run.rows() if row.is_measured]
+            rows = run.rows()
+            self._earlier = [row for row in rows if row.is_measured]
+            discarded = sum(row.total_cost_usd for row in rows if not row.is_measured)
+            run.save_metadata(run.metadata.changed(discarded_cost_usd=run.metadata.discarded_cost_usd + discarded))
             run.save_rows(self._earlier)
         kept = {row.case_id: row for row in self._earlier}
         for trial in plan.trials if is_resumed else ():

@@ -136,3 +136,5 @@ class Metadata(Record):
     reading: Reading | None = None
     reading_usage: JudgeUsage | None = None
     """Summed over every reading that was asked for."""
+    discarded_cost_usd: float = 0.0
+    """What the unmeasured trials had spent before `--resume` ran them again. It counts towards the cost limit."""

@@ -15,6 +15,13 @@ def test_max_cost_starts_no_more_trials_and_counts_across_a_resume(project):
     assert (project.run("--resume", "--max-cost", 1.5).exit_code, project.calls) == (3, list("abcd"))
 
 
+def test_what_an_unmeasured_trial_spent_still_counts_after_a_resume(project):
+    project.agent(f"{COSTS}; exit 1")
+    assert project.run("--max-cost", 0.3).row["error"] == "stopped: the run reached its cost limit of $0.3"
+    assert [project.run("--resume").exit_code for _ in range(2)] == [3, 3]
+    assert project.calls == ["a"]
+
+
 def test_the_configs_budget_is_a_limit_too_also_with_metrics_off(project):
     project.agent(COSTS)
     project.run(models={"providers": {"openrouter": {"budget": {"run_usd": 0.4}}}}, traces={"metrics": False})
