@@ -19,6 +19,7 @@ class _Metrics(Block):
     cost_usd: NonNegativeFloat | None = None
     num_turns: NonNegativeInt | None = None
     model: str | None = None
+    models_used: list[str] | None = None
     per_model_usage: dict[str, dict[str, NonNegativeInt | NonNegativeFloat]] | None = None
     per_model_turns: dict[str, NonNegativeInt] | None = None
 
@@ -32,6 +33,13 @@ def read_metrics(workspace: Path) -> dict[str, Any]:
         data = _without_nulls(documents.load(path))
     except UsageError:
         return {}
+    metrics = _valid_fields(data)
+    if models := metrics.pop("models_used", None):
+        metrics["model"] = metrics["model"] or models[0]
+    return metrics
+
+
+def _valid_fields(data: Any) -> dict[str, Any]:
     try:
         return vars(_Metrics.model_validate(data))
     except ValidationError as error:

@@ -120,6 +120,8 @@ def test_a_workspace_path_that_cannot_stand_in_code_leaves_the_trial_unmeasured(
         ('{"token_usage": {"input": 5, "output": null}}', {"token_usage": {"input": 5}}),
         ('{"cost_usd": NaN, "num_turns": 2}', {"num_turns": 2}),
         ('{"cost_usd": true, "num_turns": -1, "token_usage": 9, "model": "m"}', {"model": "m"}),
+        ('{"models_used": ["main", "helper"]}', {"model": "main"}),
+        ('{"model": "m", "models_used": ["helper"]}', {"model": "m"}),
         ('{"cost_usd": 1,}', {}),
         ("[1]", {}),
         ("", {}),

@@ -30,6 +30,29 @@ def test_only_listed_variables_are_inherited_and_the_configs_win(bench, monkeypa
     assert (env["HTTPS_PROXY"], env["SSL_CERT_FILE"], env["EXTRA"]) == ("caller", "config", "config")
 
 
+FOR_BOTH = "USER SHELL LANG LC_ALL TERM MLFLOW_TRACKING_URI MLFLOW_EXPERIMENT_NAME AGENT_EVAL_RUNS_DIR"
+FOR_CLAUDE = """
+    ANTHROPIC_VERTEX_PROJECT_ID ANTHROPIC_DEFAULT_OPUS_MODEL ANTHROPIC_DEFAULT_SONNET_MODEL CLOUD_ML_REGION
+    ANTHROPIC_DEFAULT_HAIKU_MODEL CLAUDE_CODE_USE_VERTEX CLAUDE_CODE_AUTO_COMPACT_WINDOW GOOGLE_CLOUD_PROJECT
+    CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG
+    CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE
+"""
+FOR_CODEX = "OPENAI_ORG_ID OPENAI_ORGANIZATION OPENAI_PROJECT OPENAI_MODEL CODEX_API_KEY"
+
+
+@pytest.mark.parametrize(("kind", "own"), [(ClaudeCode, FOR_CLAUDE), (Codex, FOR_CODEX)], ids=["claude", "codex"])
+def test_the_variables_of_the_format_are_inherited(bench, monkeypatch, kind, own):
+    variables = dict.fromkeys(f"{FOR_BOTH} {own}".split(), "C")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert bench.run(bench.agent(kind)).env.items() >= variables.items()
+
+
+@pytest.mark.parametrize("mode", ["default", "acceptEdits", "auto", "dontAsk"])
+def test_claude_gets_the_permission_mode(bench, mode):
+    assert bench.run(bench.agent(ClaudeCode, {"permission_mode": mode})).option("--permission-mode") == mode
+
+
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
 def test_the_prompt_arrives_unchanged(bench, kind):
     assert bench.run(bench.agent(kind), text=AWKWARD).prompt.endswith(AWKWARD)

@@ -123,10 +123,11 @@ def test_codex_tools_get_claude_codes_names(events_of):
     items = [
         {"type": "mcp_tool_call", "server": "db", "tool": "ask", "arguments": {"q": 1}, "error": {"message": "down"}},
         {"type": "web_search", "query": "weather"},
+        {"type": "collab_tool_call", "tool": "spawn_agent", "prompt": "Go"},
     ]
     events = events_of(*(json.dumps({"type": "item.completed", "item": item}).encode() + b"\n" for item in items))
     calls = [(tool["name"], tool["input"]) for event in events for tool in event.get("tools", ())]
-    assert calls == [("mcp__db__ask", {"q": 1}), ("WebSearch", {"query": "weather"})]
+    assert calls == [("mcp__db__ask", {"q": 1}), ("WebSearch", {"query": "weather"}), ("spawn_agent", {"prompt": "Go"})]
     assert (events[1]["content"], events[1]["is_error"]) == ("down", True)
 
 

@@ -62,6 +62,7 @@ def test_samples_their_stability_and_what_score_keeps(project, answering, model)
     block = project.call("score", "new", "--samples", 3).summary["pairwise"]
     stability, (flipped,) = block["stability"], block["stability"]["flipped_cases"]
     assert (block["wins_a"], len(model.comparisons), sorted(stability["tie_counts"])) == (1, 6, [1, 1, 2])
+    assert (sorted(stability["wins_a_counts"]), stability["wins_b_counts"]) == ([0, 1, 1], [0, 0, 0])
     assert (stability["runs"], stability["stable_cases"], stability["agreement_rate"]) == (3, 1, 0.5)
     assert (flipped["case_id"], sorted(flipped["verdicts"]), flipped["majority"]) == ("a", ["A", "A", "tie"], "A")
     assert project.call("score", "new").summary["pairwise"] == block

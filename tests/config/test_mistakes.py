@@ -72,6 +72,7 @@ def test_all_problems_are_listed_at_once_and_nothing_starts(project):
         ),
         ({"execution": {"skill": "a", "prompt": "b"}}, "execution: skill, prompt and steps exclude each other"),
         ({"execution": {"env": {"A=B": "c"}}}, "execution.env: 'A=B' cannot be set"),
+        ({"runner": {"type": "fullsend"}}, "runner.type: 'fullsend' is not supported; run it with type: cli"),
         ({"runner": {"type": "cursor"}}, "runner.type: 'cursor' is not supported; run it with type: cli"),
         ({"runner": {"command": ["echo", {"args": None}]}}, "runner.command[1]: must be text; put it in quotes"),
         ({"dataset": "cases"}, "dataset: must be a mapping"),
@@ -98,6 +99,17 @@ def test_one_mistake_is_one_error(project, load, blocks, said):
         ({"timeout": 5}, "timeout: unknown key; it has no effect here, but is known under execution"),
         ({"min_mean": 1}, "is known under thresholds.<judge>"),
         ({"generation": {"strategy": "skill"}}, "generation: has no effect"),
+        (
+            {
+                "generation": {
+                    "strategy": "synthetic",
+                    "context": "x",
+                    "seeds": [{"category": "a", "count": 1, "prompt": "p"}],
+                }
+            },
+            "generation: has no effect",
+        ),
+        ({"matrix": {"analysis": {"per_judge": True}}}, "matrix.analysis: has no effect"),
         ({"matrix": {"analysis": {"correction": "bh"}}}, "matrix.analysis: has no effect"),
         ({"outputs": [{"path": "output", "types": {"*.d2": "graph"}}]}, "outputs[0].types: has no effect"),
         ({"skill": "old", "execution": {"skill": "new"}}, "skill: has no effect: execution.skill is used"),

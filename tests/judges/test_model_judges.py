@@ -117,9 +117,17 @@ def test_examples_come_from_other_cases_of_earlier_runs(project, court, model):
     _, passed, failed = court.prompt.split("### Example: ")
     assert passed == "pass\n\n**word**: b\n\n<agent_output>\n### output/answer.txt\n\nb\n</agent_output>\n\n"
     assert (failed[:17], failed[-9:]) == ("fail\n\n**word**: c", "Too curt.")
+    court.judge(examples={"source": "reviews", "mix": ["fail"]}).run(cases=["a"])
+    assert [example[:4] for example in court.prompt.split("### Example: ")[1:]] == ["fail"]
     model.requests.clear()
     court.score(earlier, no_cache=True)
     assert ["Example" in request.text for request in model.requests] == [False] * 4
+
+
+def test_boolean_samples_are_counted(court, model):
+    model.script = [verdict(passed=False), verdict(passed=True)]
+    entry = court.judge(feedback_type="bool", samples=3).run().summary["per_case"]["a"]["tone"]
+    assert (entry["value"], entry["stability"]["pass_count"], entry["stability"]["stable"]) == (True, 2, False)
 
 
 def test_nine_refused_calls_and_one_good_score_are_not_a_pass(project, court, model):

@@ -68,6 +68,12 @@ BEDROCK_MODEL = "us.anthropic.claude-sonnet-4-6"
             "/projects/p/locations/us-east5/publishers/anthropic/models/claude-haiku-4-5@20251001:rawPredict",
             f"Bearer {KEY}",
         ),
+        (
+            CLAUDE,
+            {"ANTHROPIC_VERTEX_PROJECT_ID": "p", "GCP_SA_ACCESS_TOKEN": KEY, "CLOUD_ML_REGION": "europe-west1"},
+            f"/projects/p/locations/europe-west1/publishers/anthropic/models/{CLAUDE}:rawPredict",
+            f"Bearer {KEY}",
+        ),
         (BEDROCK_MODEL, BEDROCK | {"AWS_BEARER_TOKEN_BEDROCK": KEY}, f"/model/{BEDROCK_MODEL}/invoke", f"Bearer {KEY}"),
         (
             BEDROCK_MODEL,

@@ -52,6 +52,7 @@ def check_whole_run(project, experiment):
         "opus[1m]",
         "incomplete",
     )
+    assert (tracked.data.tags["regressions_detected"], tracked.data.tags["num_judges"]) == ("unknown", "4")
     metrics = tracked.data.metrics
     assert [
         metrics[name] for name in ("right/pass_rate", "right/scored_cases", "cost_usd", "tokens/input", "gate_passed")

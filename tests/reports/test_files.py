@@ -46,7 +46,8 @@ def test_the_files_that_programs_read(project):
     result = json.loads(run.read("run_result.json"))
     expected = {**usage, "num_turns": 10, "exit_code": 7, "num_cases": 2, "agent": "cli", "execution_mode": "case"}
     assert {name: result[name] for name in expected} == expected
-    assert result["eval_params"]["timeout_s"] == 60
+    assert result["eval_params"].items() >= {"timeout_s": 60, "skill_args": "{word}", "max_budget_usd": 100}.items()
+    assert result["wall_clock_s"] == json.loads(run.read("run_metadata.json"))["wall_clock_s"]
     assert [(each["exit_code"], each["cost_usd"]) for each in result["per_case"].values()] == [(0, 0.5), (7, None)]
     assert json.loads(run.read("collection.json")) == {"a": {"output": 1, "_modified": 1}, "b": {"output": 1}}
     assert "$0.50 (unknown for 1 trial)" in run.stdout
