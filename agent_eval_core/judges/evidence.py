@@ -136,6 +136,8 @@ class Evidence:
             files = [entry for entry in trees.entries(f"{self.folder}/{path}") if entry.is_file()]
             if files:
                 firsts[os.path.basename(path)] = min(files, key=lambda entry: entry.name == "metrics.json").path
+            elif os.path.isfile(within_another := f"{self.folder}/{path}"):
+                firsts[os.path.basename(path)] = within_another
         return firsts
 
     def _stored(self, *folders: str) -> Iterator[tuple[str, str]]:

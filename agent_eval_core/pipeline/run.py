@@ -13,7 +13,7 @@ from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.describe import manifest_of, metadata_of
 from agent_eval_core.pipeline.execution import Execution, before_report
 from agent_eval_core.pipeline.finish import Finished, finish
-from agent_eval_core.pipeline.gold import REFERENCE, save_references
+from agent_eval_core.pipeline.gold import REFERENCE, check_references, save_references
 from agent_eval_core.pipeline.hooks import Hooks
 from agent_eval_core.pipeline.preflight import clean, preflight
 from agent_eval_core.pipeline.prepare import Prepared, check_unchanged, prepare
@@ -126,6 +126,8 @@ def _check(prepared: Prepared, caller: Caller) -> _Checked:
         if found.stale_files and plan.in_repository and not options.clean:
             stale = short_path(found.stale_files[0])
             raise UsageError(f"the agent could read leftovers such as {stale}; delete them, or add --clean")
+    if options.gold:
+        check_references(plan, problems)
     if prepared.resumed:
         problems.raise_errors()
         check_unchanged(plan, prepared.resumed, problems)

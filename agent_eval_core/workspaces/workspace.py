@@ -66,11 +66,14 @@ class Workspace:
 
 
 def output_files(workspace: Path, paths: Sequence[str]) -> dict[str, Files]:
-    sources = {path: f"{workspace}/{path}" for path in paths if trees.is_direct(workspace, path)}
-    return {
-        path: [(os.path.basename(path), source)] if os.path.isfile(source) else list(trees.files_under(source))
-        for path, source in sources.items()
-    }
+    """A single file that lies in another of the paths is listed only there."""
+    found: dict[str, Files] = {}
+    for path in (path for path in paths if trees.is_direct(workspace, path)):
+        if not os.path.isfile(source := f"{workspace}/{path}"):
+            found[path] = list(trees.files_under(source))
+        elif not any(path.startswith(f"{other}/") for other in paths):
+            found[path] = [(os.path.basename(path), source)]
+    return found
 
 
 def _commit(git_dir: str, copied: Iterable[str], written: Mapping[str, bytes], untracked: list[str]) -> None:

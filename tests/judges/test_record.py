@@ -128,6 +128,14 @@ def test_a_single_file_output_answers_to_both_names(evidence):
     assert (files["docs/r.md"], files.get("docs/r.md"), files.get("r.md")) == ("text", "text", None)
 
 
+@pytest.mark.parametrize("paths", [("output", "output/answer.txt"), ("output/answer.txt", "output")])
+def test_a_file_may_be_named_beside_the_folder_that_holds_it(project, paths):
+    project.checks(seen="return True, repr((list(outputs['files']), outputs['answer.txt_content']))")
+    run = project.run("--gold", outputs=[{"path": path} for path in paths])
+    assert run.verdict("seen")["rationale"] == repr((["output/answer.txt"], "a"))
+    assert (project.root / "cases/a/reference/output/answer.txt").read_text() == "a"
+
+
 def test_tool_calls_are_the_main_agents_calls_of_the_named_tools(evidence, recording):
     stream = {"stdout.log": recording("claude-subagent").read_bytes()}
     calls = evidence(stream, tools=("gen", "Bash")).outputs()["tool_calls"]

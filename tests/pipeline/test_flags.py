@@ -52,6 +52,15 @@ def test_gold_saves_completed_trials_where_no_agent_gets_them(project):
     assert not (project.run(dataset={"workspace": {"files": ["."]}}).folder / "cases/a/stdout.log").exists()
 
 
+def test_gold_deletes_no_reference_that_it_cannot_replace(project):
+    project.write({"cases/a/reference/notes/mine.md": "mine", "cases/b/reference": "a file"})
+    refused = project.run("--gold", outputs=[{"path": "output"}, {"path": "notes"}])
+    assert (refused.exit_code, project.calls) == (2, [])
+    assert "case b: --gold saves into the folder reference/" in refused.stderr
+    assert project.run("--gold", "--cases", "a").exit_code == 0
+    assert (project.root / "cases/a/reference/notes/mine.md").read_text() == "mine"
+
+
 def test_symlinks_gives_the_agent_copies_of_more_entries(project):
     project.write({"docs/guide.md": "guide"})
     project.agent(f"{ECHO_AGENT}; cat docs/guide.md; ls cases; echo edited > docs/guide.md")
