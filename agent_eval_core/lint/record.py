@@ -47,6 +47,8 @@ class Record:
         config = self._config
         if key in _SWITCHES and not getattr(config.traces, _SWITCHES[key]):
             return f"is never set, because traces.{_SWITCHES[key]} is off"
+        if key == "conversation" and config.runner.type == "cli" and not config.traces.stdout:
+            return "is empty unless the command prints an event stream, because traces.stdout is off"
         if key == "tool_calls" and not any(output.tool for output in config.outputs):
             return "is always empty, because no entry of outputs names a tool; 'events' has every call"
         if key == "steps" and not config.execution.steps:

@@ -76,6 +76,21 @@ def test_a_sound_judge_loads_without_a_word(court, keys):
     assert court.judge(**keys).load.warnings() == []
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"llm_rubric": "Never blames the user."},
+        {"prompt": "{{ conversation }}"},
+        {"prompt": None, "check": "return 'blame' not in outputs['conversation']"},
+    ],
+)
+def test_a_conversation_that_is_not_stored_is_pointed_out(project, court, keys):
+    project.configure(traces={"stdout": False})
+    assert any(
+        "is empty unless the command prints an event stream" in each for each in court.judge(**keys).load.warnings()
+    )
+
+
 def test_an_unknown_price_is_told_only_under_a_cost_limit(court):
     assert court.judge().load.warnings(max_cost=1) == []
     assert court.judge(model="openai:/home-made").load.warnings() == []

@@ -62,6 +62,8 @@ def load_prompt(judge: Judge, file: ConfigFile, problems: Problems, *, gets_file
         parts.append(_EXAMPLES)
     if main.key == "llm_rubric" and not _uses("conversation", parts):
         parts.append(_CONVERSATION)
+        for doubt in lint.doubts(_CONVERSATION):
+            problems.warn(f"{key}.{main.key}", doubt)
     if not (builtin or gets_files or any(lint.shows_work(part) for part in parts if isinstance(part, Template))):
         advice = "so its files and messages are appended; place them with {{ outputs }} or {{ conversation }}"
         problems.warn(f"{key}.{main.key}", f"shows the judge none of the agent's work, {advice}")

@@ -43,6 +43,8 @@ class TemplateLint:
                 yield f"inputs.{key} prints nothing: inputs is one text with all the fields; write {{{{ inputs }}}}"
             elif variable == "outputs" and (fault := self._fault(key)):
                 yield fault
+        if "conversation" in template.names and (fault := self._record.key_fault("conversation")):
+            yield f"conversation {fault}"
         if not (self._traces.events or self._traces.stdout):
             for name in sorted(template.names & _FROM_EVENTS):
                 yield f"{name} shows no tool calls, because traces.events and traces.stdout are off"
