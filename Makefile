@@ -3,19 +3,26 @@ VENV := .venv
 BIN := $(VENV)/bin
 UV := $(BIN)/uv
 AGENTS := tests/system/agents
+TOOLS := $(CURDIR)/.tools
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test test-system lint format bench lock
+.PHONY: demo test test-system test-charts test-cluster lint format bench lock
 
 demo: $(VENV)/installed ## Run and track the example that needs no key
 	cd examples/triage && ../../$(BIN)/agent-eval run
 
 test: $(VENV)/installed ## The tests that need only Python and git
-	$(BIN)/pytest -q -n auto --ignore tests/system
+	$(BIN)/pytest -q -n auto --ignore tests/system --ignore tests/charts --ignore tests/cluster
 
 test-system: $(VENV)/installed $(AGENTS)/node_modules ## The real agents, browser and database; needs npm, Chromium and PostgreSQL
 	$(BIN)/pytest -q -n auto tests/system
+
+test-charts: $(VENV)/installed $(TOOLS)/installed ## The Helm charts against a real API server; needs micromamba
+	PATH="$(TOOLS)/bin:$$PATH" $(BIN)/pytest -q tests/charts
+
+test-cluster: $(VENV)/installed $(AGENTS)/node_modules $(TOOLS)/node-installed ## The whole service in real pods; needs root and Debian
+	TOOLS="$(TOOLS)" tests/cluster/run.sh
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
@@ -34,12 +41,22 @@ lock: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml -o requirements.lock
 
 $(UV):
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "agent-eval needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11, 4) and "agent-eval needs Python 3.11.4 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet uv==0.14.0
 
 $(VENV)/installed: pyproject.toml requirements.lock | $(UV)
 	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
+	touch $@
+
+$(TOOLS)/installed:
+	micromamba create --quiet --yes --prefix $(TOOLS) -c conda-forge \
+		kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm=4.2.0 etcd=3.4.16
+	touch $@
+
+$(TOOLS)/node-installed: $(TOOLS)/installed
+	micromamba create --quiet --yes --prefix $(TOOLS)/node -c conda-forge podman=5.8.2 runc=1.4.1 cni-plugins=1.3.0
+	cd $(TOOLS) && apt-get download -qq containerd debootstrap && for package in *.deb; do dpkg -x $$package debian && rm $$package; done
 	touch $@
 
 $(AGENTS)/node_modules: $(AGENTS)/package.json

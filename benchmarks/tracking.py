@@ -10,7 +10,7 @@ from tests.support.streams import claude_stream
 
 TOOL_CALLS, JUDGES = 20, 5
 SPANS = 2 * TOOL_CALLS + 2
-# The same traces through MLflow's public API, with its queue raised so that it loses none.
+# The same traces through MLflow's public API, flushed before its queue can overflow and lose some.
 PER_SPAN = f"""
 import mlflow, sys
 mlflow.set_experiment("per-span")
@@ -24,7 +24,8 @@ with mlflow.start_run():
                     span.set_inputs({{"command": n}})
                     span.set_outputs("x" * 1200 if n % 2 else "call")
         ids.append(root.trace_id)
-    mlflow.flush_trace_async_logging()
+        if case % 20 == 19:
+            mlflow.flush_trace_async_logging()
     for trace_id in ids:
         for judge in range({JUDGES}):
             mlflow.log_feedback(trace_id=trace_id, name=f"judge_{{judge}}", value=True)
@@ -55,8 +56,8 @@ def _sync(folder, cases):
 def mlflow_sync(folder):
     cost, requests, spans = _sync(folder, 200)
     with real_server(folder / "other") as server:
-        env = {"MLFLOW_TRACKING_URI": server.url, "MLFLOW_ASYNC_TRACE_LOGGING_MAX_QUEUE_SIZE": "100000"}
-        slow = measure([sys.executable, "-c", PER_SPAN, "200"], folder, env=env | {"MLFLOW_MODEL_CATALOG_URI": ""})
+        env = {"MLFLOW_TRACKING_URI": server.url, "MLFLOW_MODEL_CATALOG_URI": ""}
+        slow = measure([sys.executable, "-c", PER_SPAN, "200"], folder, env=env)
     figures = f"{cost.wall:.1f} s; {requests / 200:.2f} requests a case; {spans:,} of {200 * SPANS:,} spans"
     is_met = cost.wall <= 7 and requests <= 300 and spans == 200 * SPANS
     yield Line("MLflow sync of 200 cases", figures, "7 s; 1.5 requests; all spans", is_met)

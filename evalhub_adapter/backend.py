@@ -18,7 +18,7 @@ from evalhub_adapter.bundle import Bundle
 from evalhub_adapter.depot import Depot, open_depot
 from evalhub_adapter.homecoming import bring_home
 from evalhub_adapter.parcel import Parcel
-from evalhub_adapter.request import job_request
+from evalhub_adapter.request import Placement, job_request
 from evalhub_adapter.spec import Parameters
 from evalhub_adapter.watch import Watch
 from mlflow_plugin import location
@@ -102,9 +102,9 @@ class EvalHubBackend(RemoteBackend):
             stop_early=options.stop_early,
             max_cost=_share_of_budget(session, rows, count),
         )
-        job = self._hub.submit(
-            job_request(session.prepared.plan, manifest, parameters, self._settings.experiment or "")
-        )
+        name, model = f"{manifest.eval_name} {manifest.run_id}", manifest.conditions[0].model
+        placement = Placement.of(session.prepared.plan.suite.config.evalhub)
+        job = self._hub.submit(job_request(name, model, placement, parameters, self._settings.experiment))
         run.save_metadata(run.metadata.changed(job_id=job.id))
         return job
 

@@ -30,7 +30,7 @@ def bring_home(run: RunDirectory, watch: Watch, depot: Depot, settings: Mlflow, 
             _replace(run, Path(folder, "run"))
         run.reload()
         results = Results.of(run)
-        # This also indexes the spans that a pod could only upload as files, which the comparison screens need.
+        # This also indexes the spans that a pod could only upload as files, so that MLflow can search them.
         return Finished(results, [MlflowTracker().send(results, settings), job_link])
     faults, count = watch.faults(), len(watch.job.benchmarks)
     caller.warn(

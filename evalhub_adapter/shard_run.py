@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_eval_core.analysis.results import Results
+from agent_eval_core.baseline.find import locate_baseline
 from agent_eval_core.cli.display import PlainDisplay
 from agent_eval_core.config.dataset import case_ids, find_dataset
 from agent_eval_core.config.load import load_config
 from agent_eval_core.config.schema import Mlflow
-from agent_eval_core.errors import Problems, UsageError
+from agent_eval_core.errors import NoSuchRun, Problems, UsageError
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.run import Session, open_session
 from agent_eval_core.records import Row
@@ -102,15 +103,26 @@ class ShardRun:
             if self._spec.num_examples < 1:
                 raise UsageError("num_examples must be at least 1")
             cases = (cases or case_ids(find_dataset(load_config(config, Problems()))))[: self._spec.num_examples]
-        chosen = given.model_dump(include={"trials", "effort", "samples", "baseline", "no_llm_judges", "max_cost"})
+        chosen = given.model_dump(include={"trials", "effort", "samples", "no_llm_judges", "max_cost"})
         return RunOptions(
             config=config,
-            model=self._spec.model.name or None,
+            model=None if self._spec.model.name in ("", "none") else self._spec.model.name,
+            baseline=self._baseline(config),
             cases=cases,
             run_id=f"job-{self._spec.id[:8]}",
             **chosen,
             **shared,
         )
+
+    def _baseline(self, config: Path | None) -> str | None:
+        name = self._given.baseline
+        try:
+            if name and self._given.baseline_may_be_missing:
+                locate_baseline(name, load_config(config, Problems()))
+        except NoSuchRun:
+            self._caller.tell(f"there is no baseline {name} yet, so nothing is compared")
+            return None
+        return name
 
     def _run_share(self, session: Session, depot: Depot | None, record: str) -> list[Row] | None:
         """The rows of the whole run, unless another shard is to merge it."""
@@ -149,7 +161,12 @@ class ShardRun:
         from mlflow_plugin.traces import AsArtifacts, InBulk
 
         own = settings_of(results)
-        tags = {**own.tags, **{tag["key"]: tag["value"] for tag in self._spec.tags or ()}, JOB_TAG: self._spec.id}
+        tags = {
+            **own.tags,
+            **self._given.tags,
+            **{tag["key"]: tag["value"] for tag in self._spec.tags or ()},
+            JOB_TAG: self._spec.id,
+        }
         settings = Mlflow(
             tracking_uri=self._tracking_uri, experiment=self._spec.experiment_name or own.experiment, tags=tags
         )

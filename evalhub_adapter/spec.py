@@ -34,6 +34,9 @@ class Parameters(BaseModel):
     effort: str | None = None
     samples: PositiveInt | None = None
     baseline: str | None = None
+    baseline_may_be_missing: bool = False
+    """For the first run of a series."""
+    tags: dict[str, str] = {}
     no_llm_judges: bool = False
     stop_early: bool = False
     max_cost: NonNegativeFloat | None = None

@@ -15,7 +15,7 @@ from evalhub_adapter import bundle as bundles
 from evalhub_adapter.bundle import Bundle
 from evalhub_adapter.depot import open_depot
 from evalhub_adapter.parcel import unpack
-from evalhub_adapter.request import job_request
+from evalhub_adapter.request import Placement, job_request
 from evalhub_adapter.shards import share_of
 from evalhub_adapter.spec import Parameters
 
@@ -124,8 +124,7 @@ def test_a_dry_run_lists_it_and_needs_no_server(project):
 
 def test_queue_resources_and_the_models_secret_pass_through(project, packed):
     project.configure(evalhub={"queue": "night", "memory": "8Gi", "model_url": "https://m/v1", "model_secret": "keys"})
-    manifest = SimpleNamespace(eval_name="e", run_id="r", conditions=[SimpleNamespace(model="m")])
-    request = job_request(packed(project.root)[1], manifest, Parameters(shards=2), "x")
+    request = job_request("j", "m", Placement.of(packed(project.root)[1].suite.config.evalhub), Parameters(shards=2))
     assert request["model"] == {"url": "https://m/v1", "name": "m", "auth": {"secret_ref": "keys"}}
     assert [each["hardware_config"] for each in request["benchmarks"]] == [
         {"memory": {"request": "8Gi", "limit": "8Gi"}, "queue": {"name": "night"}}

@@ -49,7 +49,7 @@ def test_basic_auth_lets_the_right_login_in_and_names_a_wrong_one(project, tmp_p
 def test_the_ui_pairs_two_runs_case_by_case_and_shows_the_report(project, tmp_path):
     shutil.rmtree(project.root)
     shutil.copytree(EXAMPLE, project.root, ignore=shutil.ignore_patterns("eval"))
-    with real_server(tmp_path / "mlflow") as server, browser_page() as page:
+    with real_server(tmp_path / "mlflow") as server, browser_page(viewport={"width": 1900, "height": 800}) as page:
         project.env["MLFLOW_TRACKING_URI"] = server.url
         project.run("--run-id", "before")
         project.write({"agent.py": (EXAMPLE / "agent.py").read_text().replace("crash", "off by|crash", 1)})
@@ -68,6 +68,7 @@ def test_the_ui_pairs_two_runs_case_by_case_and_shows_the_report(project, tmp_pa
         page.get_by_role("button", name="Close", exact=True).click()  # the assistant's panel
         page.screenshot(path=tmp_path / "comparison.png")
 
+        page.goto("about:blank")  # or the comparison would still be on the screen
         page.goto(
             f"{server.url}/#/experiments/{experiment.id}/evaluation-runs?selectedRunUuid={after}&compareToRunUuid={before}"
         )

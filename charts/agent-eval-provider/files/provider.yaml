@@ -1,0 +1,1 @@
+../../../evalhub_adapter/provider.yaml
