@@ -25,12 +25,12 @@ class Watch:
         self._silent_seconds = float(os.environ.get("EVALHUB_SILENT_SECONDS") or SILENT_SECONDS)
         self._lost: dict[int, str] = {}
 
-    def until_the_end(self, deadline_seconds: float = math.inf, *, cancels: bool = True) -> None:
-        """If it `cancels` nothing, an interrupt leaves the job running."""
+    def until_the_end(self, deadline_seconds: float = math.inf) -> None:
+        """An interrupt or the deadline cancels the job."""
         started = answered = time.monotonic()
         while not self.job.has_ended:
             if self._caller.interrupt.wait(min(0.1 + (time.monotonic() - started) / 30, _LONGEST_PAUSE)):
-                return self._cancel("the job was cancelled") if cancels else None
+                return self._cancel("the job was cancelled")
             try:
                 self._look()
                 self._give_up_on_the_silent()

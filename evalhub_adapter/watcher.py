@@ -20,6 +20,7 @@ from evalhub_adapter.pod_faults import Limits, fault_of, has_ended
 _PAUSE_SECONDS = 3
 _TIMEOUT_SECONDS = 30
 _OURS = "job_id,benchmark_index"
+_USUAL_LIMITS = Limits()
 _log = logging.getLogger("watcher")
 
 
@@ -85,10 +86,10 @@ def watch(
     evalhub_url: str,
     mlflow_url: str,
     heartbeat: Path,
-    limits: Annotated[Limits, cyclopts.Parameter(name="*")],
+    limits: Annotated[Limits, cyclopts.Parameter(name="*")] = _USUAL_LIMITS,
 ) -> None:
     """`heartbeat` is touched after each round, once every tenant has its workspace."""
-    config.load_config()
+    config.load_incluster_config()
     watchers, waiting = [TenantWatcher(tenant, evalhub_url, limits) for tenant in tenants], list(tenants)
     while True:
         if waiting := [tenant for tenant in waiting if not _has_workspace(mlflow_url, tenant)]:

@@ -3,15 +3,14 @@
 import os
 import select
 import signal
+import subprocess
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from agent_eval_core.processes.channel import Channel
 from agent_eval_core.processes.command import Command, Ending, Exit
 from agent_eval_core.processes.descendants import Descendants
 
-_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
-_DEFAULT_SIGNALS = (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGPIPE, signal.SIGXFSZ)
 _LONGEST_WAIT = 3600.0
 
 
@@ -24,7 +23,9 @@ class Supervisor:
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         # An agent that signals its parent, or runs `pkill python`, must not slip its supervision.
-        signal.signal(signal.SIGTERM, lambda *_: None)
+        # Handled and not ignored, so that a child starts with each at its default, also under nohup.
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+            signal.signal(number, lambda *_: None)
 
     def serve(self) -> None:
         try:
@@ -57,20 +58,24 @@ class Supervisor:
         return Exit(ending, code, seconds)
 
     def _spawn(self, command: Command) -> int:
-        os.chdir(command.cwd)
-        os.environ["PATH"] = command.env.get("PATH", os.defpath)  # posix_spawnp searches our PATH, not the child's
-        return os.posix_spawnp(
-            command.argv[0],
-            list(command.argv),
-            {**command.env, **self._descendants.mark},
-            file_actions=[
-                (os.POSIX_SPAWN_OPEN, 0, command.stdin, os.O_RDONLY, 0),
-                (os.POSIX_SPAWN_OPEN, 1, command.stdout, _APPEND, 0o666),
-                (os.POSIX_SPAWN_OPEN, 2, command.stderr, _APPEND, 0o666),
-            ],
-            setsid=True,
-            setsigdef=_DEFAULT_SIGNALS,
-        )
+        # Not posix_spawn: conda's and uv's builds of Python cannot start a session with it.
+        with ExitStack() as files:
+            stdin = files.enter_context(open(command.stdin, "rb", buffering=0))
+            stdout, stderr = (
+                files.enter_context(open(log, "ab", buffering=0)) for log in (command.stdout, command.stderr)
+            )
+            env = {**command.env, **self._descendants.mark}
+            process = subprocess.Popen(
+                command.argv,
+                cwd=command.cwd,
+                env=env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        process.returncode = 0  # `_wait` collects it, so Popen must not
+        return process.pid
 
     def _wait(self, pid: int, deadline: float, *stop_requests: int) -> tuple[Ending, int | None]:
         poller = select.poll()

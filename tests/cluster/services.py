@@ -15,7 +15,7 @@ class Services(asyncio.DatagramProtocol):
     def __init__(self, control_plane):
         api = config.new_client_from_config(control_plane.kubeconfig)
         self._core, self._discovery = client.CoreV1Api(api), client.DiscoveryV1Api(api)
-        self._addresses, self._listening = {}, set()
+        self._addresses, self.listening = {}, set()
         self.targets = {("10.96.0.1", 443): (control_plane.address, control_plane.port)}
         """Where connections to an address and port go. A test can add its own."""
         threading.Thread(target=asyncio.run, args=[self._serve()], daemon=True).start()
@@ -25,9 +25,9 @@ class Services(asyncio.DatagramProtocol):
         while True:
             with suppress(Exception):  # the API server is stopped before this thread
                 await asyncio.to_thread(self._read_services)
-            for place in self.targets.keys() - self._listening:
-                self._listening.add(place)
+            for place in self.targets.keys() - self.listening:
                 await asyncio.start_server(self._forward, *place)
+                self.listening.add(place)
             await asyncio.sleep(1)
 
     def _read_services(self):

@@ -8,25 +8,29 @@ import signal
 import psutil
 import pytest
 import requests
+from playwright.sync_api import expect
 
+from mlflow_plugin.location import link, run_page
 from tests.cluster.conftest import MODEL_KEY, MODEL_URL
+from tests.support.browser import browser_page
+from tests.support.control_plane import STACK
 from tests.support.mlflow_server import Experiment
 from tests.support.model_server import Reply, call, in_turn
 from tests.support.project import eventually
 
 JOBS, MLFLOW = "/api/v1/evaluations/jobs", "/api/2.0/mlflow"
-FORGED = {"X-Tenant": "red", "X-User": "ana", "X-MLFLOW-WORKSPACE": "red"}
+FORGED = {"X-Tenant": "red", "X-User": "first", "X-MLFLOW-WORKSPACE": "red"}
 
 
 @pytest.fixture
 def experiment(service, monkeypatch):
-    for name, value in service.variables("red.ana").items():
+    for name, value in service.variables("red.first").items():
         monkeypatch.setenv(name, value)
     return Experiment(service.url, "demo")
 
 
 def job_of(service, job_id):
-    return requests.get(f"{service.url}{JOBS}/{job_id}", auth=("ana", service.token("red.ana"))).json()
+    return requests.get(f"{service.url}{JOBS}/{job_id}", auth=("first", service.token("red.first"))).json()
 
 
 def detach(project, **blocks):
@@ -40,7 +44,7 @@ def failure_within_a_minute(service, job_id):
     return job["status"]["benchmarks"][0]["error_message"]["message"]
 
 
-def test_two_pods_of_the_real_claude_code_give_the_local_verdict(ana, service, model, experiment):
+def test_two_pods_of_the_real_claude_code_give_the_local_verdict(red, service, model, experiment):
     def script(request):
         word = re.search(r"WORD=(\w+)", request.text)[1]
         return in_turn(Reply(calls=call("Bash", command=f"printf {word.replace('c', 'x')} > output/a").calls), "Done.")(
@@ -48,9 +52,9 @@ def test_two_pods_of_the_real_claude_code_give_the_local_verdict(ana, service, m
         )
 
     model.script = script
-    ana.cases(*"abcd")
-    ana.write({".claude/skills/echo/SKILL.md": "---\ndescription: Echoes.\n---\nWORD=$ARGUMENTS"})
-    ana.configure(
+    red.cases(*"abcd")
+    red.write({".claude/skills/echo/SKILL.md": "---\ndescription: Echoes.\n---\nWORD=$ARGUMENTS"})
+    red.configure(
         runner={"type": "claude-code", "command": None},
         execution={"skill": "echo"},
         models={"skill": "sonnet"},
@@ -58,22 +62,58 @@ def test_two_pods_of_the_real_claude_code_give_the_local_verdict(ana, service, m
         thresholds={"right": {"min_pass_rate": 0.7}},
         evalhub={"model_url": MODEL_URL, "model_secret": "model-keys"},
     )
-    remote = ana.run("--runner", "evalhub", "--shards", 2, "--run-id", "pods")
-    assert (remote.exit_code, remote.values("right")) == (0, {"a": True, "b": True, "c": False, "d": True}), remote
+    remote = red.run("--runner", "evalhub", "--shards", 2, "--run-id", "pods")
+    assert (remote.exit_code, remote.values("right")) == (0, {"a": True, "b": True, "c": False, "d": True}), (
+        remote.output
+    )
     assert {request.headers["authorization"] for request in model.requests} == {f"Bearer {MODEL_KEY}"}
     assert set(model.paths) == {"/v1/messages"}
     assert len(service.cluster.get("pods -n red")["items"]) == 2
-    ana.env |= {
+    red.env |= {
         "ANTHROPIC_BASE_URL": model.url,
         "ANTHROPIC_API_KEY": "dummy-key-0123",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
-    local = ana.run("--run-id", "local")
+    local = red.run("--run-id", "local")
     assert [remote.summary[key] for key in ("gate", "judges", "per_case")] == [
         local.summary[key] for key in ("gate", "judges", "per_case")
     ]
     assert experiment.verdicts("pods", "c") == {"right": False, "agent_completed": True}
     assert len(experiment.traces("pods")["c"].data.spans) == 4
+
+
+def test_a_browser_logs_in_and_compares_the_two_runs(service, experiment):
+    pods, local = (experiment.runs[name].info.run_id for name in ("pods", "local"))
+    with browser_page(http_credentials={"username": "first", "password": service.token("red.first")}) as page:
+        page.goto(link(service.url, run_page(experiment.id, pods, local)))
+        page.get_by_role("tab", name="Details").click()
+        expect(page.get_by_text("4 comparison rows")).to_be_visible(timeout=60_000)
+
+
+def test_the_image_works_under_any_user(service):
+    restricted = {
+        "runAsUser": 1000680000,
+        "runAsNonRoot": True,
+        "allowPrivilegeEscalation": False,
+        "capabilities": {"drop": ["ALL"]},
+        "seccompProfile": {"type": "RuntimeDefault"},
+    }
+    script = (
+        (STACK / "files/smoke-test.sh").read_text().replace("exec agent-eval run --runner evalhub", "agent-eval run")
+    )
+    command = ["sh", "-c", f"{script}\nclaude --version; codex --version"]
+    container = {
+        "name": "any",
+        "image": "localhost/agent-eval:0.1.0",
+        "command": command,
+        "securityContext": restricted,
+    }
+    spec = {"restartPolicy": "Never", "containers": [container]}
+    service.cluster.apply(
+        {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "any", "namespace": "blue"}, "spec": spec}
+    )
+    service.cluster.kubectl("wait pod/any -n blue --for jsonpath={.status.phase}=Succeeded --timeout 60s")
+    assert "PASS" in service.cluster.kubectl("logs any -n blue")
 
 
 def test_without_a_credential_there_is_no_answer(service):
@@ -85,8 +125,8 @@ def test_without_a_credential_there_is_no_answer(service):
 
 
 def test_a_tenant_can_neither_read_nor_submit_as_another(service, experiment):
-    def as_ben(method, path, **options):
-        headers = {**FORGED, "Authorization": f"Bearer {service.token('blue.ben')}"}
+    def as_blue(method, path, **options):
+        headers = {**FORGED, "Authorization": f"Bearer {service.token('blue.second')}"}
         return requests.request(method, service.url + path, headers=headers, **options)
 
     run = experiment.runs["pods"]
@@ -98,18 +138,18 @@ def test_a_tenant_can_neither_read_nor_submit_as_another(service, experiment):
         f"/get-artifact?path=report.html&run_uuid={run.info.run_id}&workspace=red",
         report,
     ]
-    login = ("ana", service.token("red.ana"))
+    login = ("first", service.token("red.first"))
     assert [requests.get(service.url + path, auth=login).status_code for path in theirs] == [200] * 5
-    assert [as_ben("GET", path).ok for path in theirs] == [False] * 5
-    assert "red" not in as_ben("GET", "/ajax-api/3.0/mlflow/workspaces").text
-    assert as_ben("DELETE", "/api/3.0/mlflow/workspaces/red").status_code == 403
+    assert [as_blue("GET", path).ok for path in theirs] == [False] * 5
+    assert "red" not in as_blue("GET", "/ajax-api/3.0/mlflow/workspaces").text
+    assert as_blue("DELETE", "/api/3.0/mlflow/workspaces/red").status_code == 403
     request = {
         "name": "j",
         "model": {"url": "http://m.invalid", "name": "m"},
         "benchmarks": [{"id": "skill-eval", "provider_id": "agent-eval"}],
     }
-    submitted = as_ben("POST", JOBS, json=request).json()["resource"]
-    assert (submitted["tenant"], submitted["owner"]) == ("blue", "ben")
+    submitted = as_blue("POST", JOBS, json=request).json()["resource"]
+    assert (submitted["tenant"], submitted["owner"]) == ("blue", "second")
     eventually(lambda: service.cluster.get(f"jobs -n blue -l job_id={submitted['id']}")["items"])
 
     pod = {"Authorization": f"Bearer {service.cluster.kubectl('create token default -n blue')}"}
@@ -121,8 +161,8 @@ def test_a_tenant_can_neither_read_nor_submit_as_another(service, experiment):
     assert requests.post(for_pods + JOBS, headers={**pod, "X-Tenant": "blue"}, json=request).status_code == 403
 
 
-def test_a_pod_that_is_killed_mid_run_fails_its_job(ana, service):
-    job_id = detach(ana, execution={"env": {"SECONDS_OF_WORK": "987"}})
+def test_a_pod_that_is_killed_mid_run_fails_its_job(red, service):
+    job_id = detach(red, execution={"env": {"SECONDS_OF_WORK": "987"}})
 
     def working():
         return next(
@@ -132,23 +172,23 @@ def test_a_pod_that_is_killed_mid_run_fails_its_job(ana, service):
     adapter = next(each for each in eventually(working).parents() if each.cmdline()[-1] == "evalhub_adapter")
     os.kill(adapter.pid, signal.SIGKILL)
     assert "exit code 137" in failure_within_a_minute(service, job_id)
-    fetched = ana.call("evalhub", "fetch", job_id)
+    fetched = red.call("evalhub", "fetch", job_id)
     assert (fetched.exit_code, "exit code 137" in fetched.row["error"]) == (3, True)
 
 
-def test_a_cancelled_pod_saves_what_it_had_finished(ana, service):
-    ana.write({"agent.sh": 'printf %s "$1" > output/answer.txt; [ "$1" = a ] || sleep 986'})
-    process = ana.start("run", "--runner", "evalhub")
+def test_a_cancelled_pod_saves_what_it_had_finished(red, service):
+    red.write({"agent.sh": 'printf %s "$1" > output/answer.txt; [ "$1" = a ] || sleep 986'})
+    process = red.start("run", "--runner", "evalhub")
     assert any("[1/2] done" in line for line in process.stderr)
     process.send_signal(signal.SIGINT)
-    run = ana.wait(process)
-    assert (run.exit_code, run.values("right")) == (130, {"a": True, "b": None}), run
+    run = red.wait(process)
+    assert (run.exit_code, run.values("right")) == (130, {"a": True, "b": None}), run.output
 
 
-def test_a_schedule_compares_each_run_with_the_last_that_passed(ana, service, experiment):
+def test_a_schedule_compares_each_run_with_the_last_that_passed(red, service, experiment):
     cluster = service.cluster
     claim = {"accessModes": ["ReadWriteOnce"], "storageClassName": "suites"}
-    volume = {**claim, "capacity": {"storage": "1Gi"}, "hostPath": {"path": str(ana.root)}}
+    volume = {**claim, "capacity": {"storage": "1Gi"}, "hostPath": {"path": str(red.root)}}
     cluster.apply(
         {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "suites"}, "spec": volume},
         {
@@ -158,11 +198,11 @@ def test_a_schedule_compares_each_run_with_the_last_that_passed(ana, service, ex
             "spec": {**claim, "resources": {"requests": {"storage": "1Gi"}}},
         },
     )
-    ana.configure(thresholds={"right": {"max_drop": 0.1}})
+    red.configure(thresholds={"right": {"max_drop": 0.1}})
     for night, ending in (("first", "Complete"), ("second", "Failed")):
         cluster.kubectl(f"create job {night} -n service --from cronjob/x-run-nightly")
         cluster.kubectl(f"wait job/{night} -n service --for condition={ending} --timeout 90s")
-        ana.write({"agent.sh": "echo wrong > output/answer.txt"})
+        red.write({"agent.sh": "echo wrong > output/answer.txt"})
     assert cluster.kubectl("logs job/second -n service").splitlines()[1] == "fail"
     assert sorted(run.data.tags["verdict"] for run in experiment.runs.values() if "schedule" in run.data.tags) == [
         "fail",
@@ -170,7 +210,7 @@ def test_a_schedule_compares_each_run_with_the_last_that_passed(ana, service, ex
     ]
 
 
-def test_runs_survive_an_upgrade_and_a_restart_of_every_pod(service, experiment, ana):
+def test_runs_survive_an_upgrade_and_a_restart_of_every_pod(service, experiment, red):
     cluster, before = service.cluster, experiment.traces("pods").keys()
     job_id = experiment.runs["pods"].data.tags["agent_eval.job_id"]
     service.upgrade(proxy={"maxUpload": "1g"})
@@ -180,16 +220,16 @@ def test_runs_survive_an_upgrade_and_a_restart_of_every_pod(service, experiment,
         *(f"deployment/x-{name}" for name in ("mlflow", "evalhub", "proxy", "watcher")),
     ):
         cluster.kubectl(f"rollout status {workload} -n service --timeout 180s")
-    eventually(lambda: requests.get(service.url + JOBS, auth=("ana", service.token("red.ana"))).ok)
+    eventually(lambda: requests.get(service.url + JOBS, auth=("first", service.token("red.first"))).ok)
     assert (experiment.traces("pods").keys(), job_of(service, job_id)["results"]["test"]["pass"]) == (before, True)
-    assert ana.call("mlflow", "fetch", "pods").values("right")["c"] is False
+    assert red.call("mlflow", "fetch", "pods").values("right")["c"] is False
     cluster.helm("test x -n service")
 
 
-def test_a_missing_image_fails_the_job(ana, service):
+def test_a_missing_image_fails_the_job(red, service):
     cluster = service.cluster
     provider = cluster.kubectl("get configmap x-provider -n service -o yaml")
     cluster.kubectl("replace -f -", input=provider.replace("agent-eval:0.1.0", "agent-eval:missing"))
     cluster.kubectl("delete pods -n service -l app.kubernetes.io/component=evalhub")
-    eventually(lambda: requests.get(service.url + JOBS, auth=("ana", service.token("red.ana"))).ok)
-    assert re.search("cannot start: .*Image.*agent-eval:missing", failure_within_a_minute(service, detach(ana)))
+    eventually(lambda: requests.get(service.url + JOBS, auth=("first", service.token("red.first"))).ok)
+    assert re.search("cannot start: .*Image.*agent-eval:missing", failure_within_a_minute(service, detach(red)))

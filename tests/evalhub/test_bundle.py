@@ -123,11 +123,17 @@ def test_a_dry_run_lists_it_and_needs_no_server(project):
 
 
 def test_queue_resources_and_the_models_secret_pass_through(project, packed):
-    project.configure(evalhub={"queue": "night", "memory": "8Gi", "model_url": "https://m/v1", "model_secret": "keys"})
+    project.configure(
+        evalhub={"queue": "night", "cpu": 4, "memory": "8Gi", "model_url": "https://m/v1", "model_secret": "keys"}
+    )
     request = job_request("j", "m", Placement.of(packed(project.root)[1].suite.config.evalhub), Parameters(shards=2))
     assert request["model"] == {"url": "https://m/v1", "name": "m", "auth": {"secret_ref": "keys"}}
     assert [each["hardware_config"] for each in request["benchmarks"]] == [
-        {"memory": {"request": "8Gi", "limit": "8Gi"}, "queue": {"name": "night"}}
+        {
+            "cpu": {"request": "4", "limit": "4"},
+            "memory": {"request": "8Gi", "limit": "8Gi"},
+            "queue": {"name": "night"},
+        }
     ] * 2
 
 
