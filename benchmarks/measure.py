@@ -4,7 +4,6 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,17 +28,25 @@ class Line(NamedTuple):
     is_met: bool
 
 
+# A child's peak memory starts at its parent's, so a small process stands between this one and the command.
+TIMER = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=sys.stderr).pid, 0)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
 def measure(command, cwd, *, env=None, exit_code=0):
-    started = time.perf_counter()
     with open(Path(cwd) / "output.log", "w+") as log:
-        process = subprocess.Popen(command, cwd=cwd, env=ENV | (env or {}), stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != exit_code:
+        timed = [sys.executable, "-c", TIMER, *command]
+        ended = subprocess.run(timed, cwd=cwd, env=ENV | (env or {}), stdout=subprocess.PIPE, stderr=log, check=False)
+        if ended.returncode != exit_code:
             log.seek(0)
-            raise SystemExit(f"{command} exited {process.returncode}:\n{log.read()[-3000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+            raise SystemExit(f"{command} exited {ended.returncode}:\n{log.read()[-3000:]}")
+    wall, cpu, peak = map(float, ended.stdout.split())
+    return Cost(wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def median(costs):

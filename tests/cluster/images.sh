@@ -17,6 +17,7 @@ certificates=/etc/ssl/certs/ca-certificates.crt
 cp "$certificates" "$work/base$certificates"
 
 for place in run lib; do mount --bind "$work/$place" "$(realpath "/var/$place")"; done
+mount -t tmpfs tmpfs /dev/shm # for podman's lock file
 echo '{"default": [{"type": "insecureAcceptAnything"}]}' >"$work/.config/containers/policy.json"
 export TMPDIR=$work/tmp PODMAN_IGNORE_CGROUPSV1_WARNING=1
 podman() { HOME=$work command podman --root "$work/storage" --runroot "$work/run/storage" --cgroup-manager cgroupfs --events-backend none --runtime runc "$@"; }
