@@ -34,9 +34,13 @@ def reveal(data: bytes, secrets: Mapping[str, str], *, is_json: bool = False) ->
     return data
 
 
-def _password_in(value: str) -> str | None:
+def password_in(value: str) -> str | None:
     match = _PASSWORD_IN_URL.search(value)
     return match[1] if match else None
+
+
+def without_password(url: str) -> str:
+    return url.replace(f":{password}@", "@", 1) if (password := password_in(url)) else url
 
 
 def _is_path(value: str) -> bool:
@@ -68,7 +72,7 @@ class Redactor:
         public = set(literals)
         secrets = {}
         for name, value in environment.items():
-            secret = _password_in(value) or (value.strip() if is_credential_name(name) or name in also else "")
+            secret = password_in(value) or (value.strip() if is_credential_name(name) or name in also else "")
             is_harmless = len(secret) < _SHORTEST or re.fullmatch(r"[-\d.]+", secret) or _is_path(secret)
             if not is_harmless and not public.intersection((secret, value)):
                 secrets[name] = secret

@@ -1,12 +1,14 @@
 """Tracks the runs of configs that have an `mlflow` block. MLflow itself is imported only when it is used."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 from agent_eval_core.analysis.results import Results
-from agent_eval_core.config.load import ConfigFile
+from agent_eval_core.config.load import ConfigFile, load_config
 from agent_eval_core.config.schema import Mlflow
-from agent_eval_core.errors import UsageError, short_path
+from agent_eval_core.errors import Problems, UsageError, short_path
+from agent_eval_core.redaction import without_password
 from agent_eval_core.store.location import slug
 from agent_eval_core.tracking import Tracked, Tracker
 from mlflow_plugin import location
@@ -15,11 +17,17 @@ from mlflow_plugin.connection import TrackingError, connect
 
 def settings_of(source: Results | ConfigFile) -> Mlflow:
     """A config with no `mlflow` block can still be used with it by hand."""
-    if isinstance(source, Results):
-        return source.manifest.mlflow or Mlflow(
-            experiment=source.manifest.config.get("name") or source.manifest.eval_name
-        )
-    return source.tracking or Mlflow(experiment=source.config.name or source.eval_name)
+    if isinstance(source, ConfigFile):
+        return source.tracking or Mlflow(experiment=source.config.name or source.eval_name)
+    manifest = source.manifest
+    if not manifest.mlflow:
+        return Mlflow(experiment=manifest.config.get("name") or manifest.eval_name)
+    if manifest.mlflow.tracking_uri:
+        with suppress(UsageError):  # a run stores no password, but its config may have one
+            today = load_config(Path(manifest.config_chain[-1]), Problems()).tracking
+            if today and without_password(today.tracking_uri or "") == manifest.mlflow.tracking_uri:
+                return manifest.mlflow.model_copy(update={"tracking_uri": today.tracking_uri})
+    return manifest.mlflow
 
 
 class MlflowTracker(Tracker):

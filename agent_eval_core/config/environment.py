@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from agent_eval_core.config.fields import Env
 from agent_eval_core.config.load import ConfigFile
-from agent_eval_core.redaction import Redactor, is_credential_name
+from agent_eval_core.redaction import Redactor, is_credential_name, password_in
 
 
 def resolve_env(env: Env, caller: Mapping[str, str]) -> dict[str, str]:
@@ -24,5 +24,7 @@ def redactor_for(file: ConfigFile, login_variables: Mapping[str, str] | None = N
     in_settings = [value for runner in runners for value in runner.credentials]
     aliased += [value[1:] for value in in_settings if value.startswith("$")]
     written = {f"SETTINGS_SECRET_{n}": value for n, value in enumerate(in_settings, 1) if not value.startswith("$")}
+    if password := password_in((config.mlflow and config.mlflow.tracking_uri) or ""):
+        written["MLFLOW_URI_PASSWORD"] = password
     literals = (value for value in file.literals() if value not in in_settings)
     return Redactor.for_environment({**(login_variables or {}), **os.environ, **written}, literals, also=aliased)

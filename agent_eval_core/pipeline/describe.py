@@ -14,7 +14,7 @@ from agent_eval_core.errors import Problems
 from agent_eval_core.hashing import hash_value
 from agent_eval_core.pipeline.preflight import git_commit
 from agent_eval_core.plan import Plan
-from agent_eval_core.redaction import Redactor
+from agent_eval_core.redaction import Redactor, without_password
 from agent_eval_core.store.manifest import ConditionInfo, Manifest, Metadata
 
 
@@ -40,13 +40,16 @@ def config_fields(file: ConfigFile, redactor: Redactor) -> dict[str, Any]:
     """The manifest's fields that follow from the config alone."""
     config = file.config
     written = config.model_dump(mode="json", by_alias=True, exclude_unset=True, fallback=str)
+    if (tracking := file.tracking) and tracking.tracking_uri:
+        written["mlflow"]["tracking_uri"] = uri = without_password(tracking.tracking_uri)
+        tracking = tracking.model_copy(update={"tracking_uri": uri})
     return {
         "title": config.title,
         "description": config.description,
         "config": json.loads(redactor.fresh().text(json.dumps(written))),
         "config_hash": hash_value(written),
         "config_chain": [os.path.relpath(path, file.project_root) for path in file.chain],
-        "mlflow": file.tracking,
+        "mlflow": tracking,
     }
 
 

@@ -1,7 +1,7 @@
 """Everything that happens before a run may spend anything: load, check and plan."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,8 @@ from agent_eval_core.llm.models import Models
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.plan import Plan, make_plan
-from agent_eval_core.redaction import Redactor
+from agent_eval_core.records import Row
+from agent_eval_core.redaction import Redactor, marker
 from agent_eval_core.store.location import find_run, stored_runs
 from agent_eval_core.store.run_directory import RunDirectory
 
@@ -95,6 +96,11 @@ def check_unchanged(plan: Plan, run: RunDirectory, problems: Problems) -> None:
     else:
         change = "the agent's settings, prompt, skills or other files are different"
     problems.error(None, f"--resume: the plan of {short_path(Path(run.path))} has changed: {change}; start a new run")
+
+
+def warn_of_unknown_secrets(to_judge: Iterable[Row], redactor: Redactor, problems: Problems) -> None:
+    for name in sorted({name for row in to_judge for name in row.redacted} - redactor.secrets.keys()):
+        problems.warn(None, f"{name} is not set, so judges see {marker(name)} where the run had its value")
 
 
 def _some(names: list[str]) -> str:

@@ -23,11 +23,11 @@ from agent_eval_core.pipeline.describe import config_fields, stored_config
 from agent_eval_core.pipeline.execution import before_report, before_scoring
 from agent_eval_core.pipeline.finish import Finished, finish
 from agent_eval_core.pipeline.hooks import Hooks
-from agent_eval_core.pipeline.prepare import budget_for
+from agent_eval_core.pipeline.prepare import budget_for, warn_of_unknown_secrets
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.processes.warden import Warden
 from agent_eval_core.records import Row
-from agent_eval_core.redaction import Redactor, marker
+from agent_eval_core.redaction import Redactor
 from agent_eval_core.store.answers import save_answers
 from agent_eval_core.store.manifest import Manifest
 from agent_eval_core.store.run_directory import RunDirectory
@@ -137,8 +137,7 @@ def _check_evidence(run: RunDirectory, file: ConfigFile, redactor: Redactor, pro
             folder = Path(run.case_folder(row.case_id), path)
             if (left := sum(1 for _ in trees.files_under(folder))) < count:
                 problems.error(None, f"{short_path(folder)} has only {left} of the {count} stored files; restore them")
-    for name in sorted({name for row in rows for name in row.redacted} - redactor.secrets.keys()):
-        problems.warn(None, f"{name} is not set, so judges see {marker(name)} where the run had its value")
+    warn_of_unknown_secrets(rows, redactor, problems)
 
 
 def _config(manifest: Manifest, options: RunOptions, problems: Problems) -> ConfigFile:

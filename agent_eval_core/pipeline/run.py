@@ -16,7 +16,7 @@ from agent_eval_core.pipeline.finish import Finished, finish
 from agent_eval_core.pipeline.gold import REFERENCE, check_references, save_references
 from agent_eval_core.pipeline.hooks import Hooks
 from agent_eval_core.pipeline.preflight import clean, preflight
-from agent_eval_core.pipeline.prepare import Prepared, check_unchanged, prepare
+from agent_eval_core.pipeline.prepare import Prepared, check_unchanged, prepare, warn_of_unknown_secrets
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.plan import Plan
 from agent_eval_core.records import Row
@@ -131,6 +131,8 @@ def _check(prepared: Prepared, caller: Caller) -> _Checked:
     if prepared.resumed:
         problems.raise_errors()
         check_unchanged(plan, prepared.resumed, problems)
+        to_judge = (row for row in prepared.resumed.rows() if row.is_measured and not row.is_settled)
+        warn_of_unknown_secrets(to_judge, prepared.redactor, problems)
     version, notes = "", []
     with problems.collect():
         backend: Backend | RemoteBackend = extensions.load("backends", options.runner)()

@@ -103,6 +103,12 @@ def test_the_same_content_is_uploaded_once(suite, packed, mlflow, tmp_path):
     assert (len(digests), len(runs)) == (1, 1)
 
 
+def test_a_config_with_a_password_for_mlflow_is_not_sent(suite, packed):
+    suite.configure(mlflow={"tracking_uri": "https://me:secret-0123456789@mlflow.example"})
+    with pytest.raises(UsageError, match=r"eval.yaml: holds the value of MLFLOW_URI_PASSWORD"):
+        packed(suite.root)
+
+
 def test_a_secret_an_absolute_path_and_too_much_are_refused(suite, packed, monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "secret-0123456789")
     suite.write({"data/words.txt": "secret-0123456789"})

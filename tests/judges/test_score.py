@@ -49,6 +49,15 @@ def test_a_broken_judge_leaves_the_run_as_it_was(project, first):
     assert first.stored == before
 
 
+def test_a_resume_warns_of_a_secret_that_its_judges_cannot_see(project):
+    project.env["SERVICE_TOKEN"] = "a-made-up-value"
+    project.agent('echo "$SERVICE_TOKEN"')
+    project.checks(broken="return 1 / 0")
+    project.run("--run-id", "first")
+    del project.env["SERVICE_TOKEN"]
+    assert "SERVICE_TOKEN is not set" in project.run("--run-id", "first", "--resume").stderr
+
+
 def test_it_warns_of_what_the_judges_cannot_see(project):
     project.env["SERVICE_TOKEN"] = "a-made-up-value"
     project.agent('echo "$SERVICE_TOKEN"')

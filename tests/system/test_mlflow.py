@@ -10,6 +10,7 @@ from tests.mlflow.test_sync import check_whole_run
 from tests.support.browser import browser_page
 from tests.support.mlflow_server import Experiment, real_server
 from tests.support.postgres import postgres
+from tests.support.project import Project
 
 EXAMPLE = Path(__file__).parents[2] / "examples/triage"
 
@@ -44,6 +45,11 @@ def test_basic_auth_lets_the_right_login_in_and_names_a_wrong_one(project, tmp_p
         for name, value in login.items():
             monkeypatch.setenv(name, value)
         check_whole_run(project, Experiment(server.url, "demo"))
+        other = Project(tmp_path / "other")
+        with_login = server.url.replace("://", "://admin:dummy-password-0123@")
+        written = other.run("--run-id", "written", mlflow={"tracking_uri": with_login})
+        assert (written.exit_code, other.call("mlflow", "sync", "written").exit_code) == (0, 0), written
+        assert "dummy-password" not in written.stored + written.output
 
 
 def test_the_ui_pairs_two_runs_case_by_case_and_shows_the_report(project, tmp_path):
