@@ -48,7 +48,7 @@ class PlainDisplay(Caller):
     def run_started(self, run: Path, planned: int, done: int) -> None:
         self._run_id, self._planned, self.done = run.name, planned, done
         for number in _STOP_SIGNALS:
-            if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup keeps its meaning
+            if signal.getsignal(number) is not signal.SIG_IGN:  # nohup keeps its meaning
                 signal.signal(number, self._stop)
         self.note(f"{plural(planned, 'trial')}{f', {done} already done' if done else ''} in {short_path(run)}")
 

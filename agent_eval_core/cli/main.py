@@ -45,6 +45,7 @@ def build_app() -> App:
 
 def main() -> int:
     gc.set_threshold(50_000)  # most of what start-up and planning allocate lives until the end
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's background jobs start with it ignored
     try:
         return int(build_app()() or 0)
     except CycloptsError:

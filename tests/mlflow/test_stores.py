@@ -17,7 +17,9 @@ def test_with_no_uri_the_store_is_in_the_runs_folder_and_ui_opens_it(project):
     experiment = Experiment(f"sqlite:///{project.root}/eval/runs/.mlflow/mlflow.db", "demo")
     check_whole_run(project, experiment)
     assert not (project.root / "mlruns").exists()
-    process = project.start("ui", "--no-browser", "--port", 0)
+    process = project.start(
+        "ui", "--no-browser", "--port", 0, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)
+    )
     url = process.stdout.readline().split()[-1].removesuffix("/#/")
     report = urllib.request.urlopen(
         f"{url}/get-artifact?path=report.html&run_uuid={experiment.runs['x'].info.run_id}"
