@@ -62,15 +62,18 @@ def resolve(connection: Connection, reference: str, eval_name: str | None) -> Ru
     pairs = [part.partition("=") for part in reference.split(",")]
     is_by_tags = all(sign for _, sign, _ in pairs)
     wanted = {tag: value for tag, _, value in pairs} if is_by_tags else {"mlflow.runName": reference}
-    wanted |= {EVAL_TAG: eval_name} if eval_name else {}
-    names = set()
+    names, elsewhere = set(), ""
     # Compared here, so that what the user typed is never part of a query.
     for run in _whole_runs(connection, in_any_experiment=not eval_name):
+        is_ours = eval_name in (None, run.data.tags.get(EVAL_TAG))
         if wanted.items() <= run.data.tags.items():
-            return run
-        names.add(run.info.run_name)
+            if is_ours:
+                return run
+            elsewhere = elsewhere or f"; the eval {run.data.tags.get(EVAL_TAG)} has one, with the id {run.info.run_id}"
+        elif is_ours:
+            names.add(run.info.run_name)
     of_eval = f" of {eval_name}" if eval_name else ""
-    raise NoSuchRun(f"MLflow has no run {reference!r}{of_eval}{did_you_mean(reference, names - {reference})}")
+    raise NoSuchRun(f"MLflow has no run {reference!r}{of_eval}{elsewhere or did_you_mean(reference, names)}")
 
 
 def _whole_runs(connection: Connection, *, in_any_experiment: bool) -> Iterator[Run]:

@@ -222,6 +222,7 @@ def test_runs_survive_an_upgrade_and_a_restart_of_every_pod(service, experiment,
         cluster.kubectl(f"rollout status {workload} -n service --timeout 180s")
     eventually(lambda: requests.get(service.url + JOBS, auth=("first", service.token("red.first"))).ok)
     assert (experiment.traces("pods").keys(), job_of(service, job_id)["results"]["test"]["pass"]) == (before, True)
+    red.configure(execution={"skill": "echo"})  # the eval that the run belongs to
     assert red.call("mlflow", "fetch", "pods").values("right")["c"] is False
     cluster.helm("test x -n service")
 

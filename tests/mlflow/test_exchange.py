@@ -90,6 +90,8 @@ def test_a_teammates_run_is_restored_and_serves_as_a_baseline(project, experimen
     assert {path.relative_to(restored): path.read_bytes() for path in restored.rglob("*") if path.is_file()} == before
     missing = project.run("--baseline", "mlflow:mian")
     assert (missing.exit_code, "did you mean 'main'" in missing.stderr) == (2, True)
+    foreign = project.run("--baseline", "mlflow:main", name="other", mlflow={"experiment": experiment.name})
+    assert (foreign.exit_code, "no run 'main' of other; the eval demo has one" in foreign.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(
