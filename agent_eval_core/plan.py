@@ -47,6 +47,11 @@ class Plan:
         return hash_value([(trial.id, trial.case.input_hash, trial.condition.hash) for trial in self.trials])
 
     @property
+    def steps(self) -> list[Step]:
+        """Of every condition."""
+        return [step for condition in self.conditions for step in condition.steps]
+
+    @property
     def parallelism(self) -> int:
         wanted = self.options.parallelism or self.suite.config.execution.parallelism
         return 1 if self.in_repository else max(1, wanted)
@@ -175,7 +180,7 @@ def _check_step(step: Step, condition: Condition, cases: Sequence[Case], problem
 def check_agents(plan: Plan, problems: Problems) -> str:
     """Checks what only a real run needs: a model and the installed agents. Returns the first one's version."""
     versions = []
-    for step in (step for condition in plan.conditions for step in condition.steps):
+    for step in plan.steps:
         if step.agent.needs_model and not step.agent.setup.model:
             problems.error("models.skill", "no model is named: set it here or pass --model")
         with problems.collect(f"{step.agent.setup.key}.type"):

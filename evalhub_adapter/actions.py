@@ -20,13 +20,12 @@ from agent_eval_core.pipeline.finish import Finished
 from agent_eval_core.reports.text import one_line, printable
 from agent_eval_core.store.location import find_run, runs_base, slug, stored_runs, unused_path
 from agent_eval_core.store.run_directory import RunDirectory, make_runs_folder
-from evalhub_adapter.api import Hub, HubError, Job
-from evalhub_adapter.backend import server_settings
+from evalhub_adapter.api import Hub, Job
+from evalhub_adapter.backend import as_usage_error, server_settings
 from evalhub_adapter.depot import open_depot
 from evalhub_adapter.homecoming import bring_home, download
 from evalhub_adapter.provider import definition
 from evalhub_adapter.watch import Watch
-from mlflow_plugin.connection import TrackingError
 from mlflow_plugin.tracker import settings_of
 
 JobName = Annotated[str, Parameter(help="A job id, or the run that the job was submitted for.")]
@@ -140,7 +139,5 @@ def _job_id(name: str) -> str:
 
 @contextmanager
 def _hub() -> Iterator[Hub]:
-    try:
+    with as_usage_error():
         yield Hub.from_environment()
-    except (HubError, TrackingError) as error:
-        raise UsageError(str(error)) from None

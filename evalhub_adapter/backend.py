@@ -51,7 +51,7 @@ class EvalHubBackend(RemoteBackend):
                 if options.no_mlflow
                 else "--gold cannot go with --detach",
             )
-        for step in (step for condition in plan.conditions for step in condition.steps):
+        for step in plan.steps:
             if step.agent.needs_model and not step.agent.setup.model:
                 problems.error("models.skill", "no model is named: set it here or pass --model")
         problems.raise_errors()
@@ -61,10 +61,10 @@ class EvalHubBackend(RemoteBackend):
         return self._bundle.listing()
 
     def _connect(self, plan: Plan, problems: Problems) -> None:
-        with problems.collect(), _as_usage_error():
+        with problems.collect(), as_usage_error():
             self._hub = Hub.from_environment()
             self._hub.check()
-        with problems.collect(), _as_usage_error():
+        with problems.collect(), as_usage_error():
             self._settings = server_settings(settings_of(plan.suite.file))
             problems.raise_errors()
             with open_depot(self._settings.tracking_uri or "") as depot:
@@ -134,7 +134,7 @@ def _deadline(plan: Plan) -> float:
 
 
 @contextmanager
-def _as_usage_error() -> Iterator[None]:
+def as_usage_error() -> Iterator[None]:
     try:
         yield
     except (HubError, TrackingError) as error:

@@ -26,7 +26,7 @@ def needed_files(plan: Plan, problems: Problems) -> ProjectFiles:
     """By their place from the project root, which may start with `..`."""
     suite, root = plan.suite, plan.suite.file.project_root
     _refuse_absolute_paths(suite.file, problems)
-    agents = [step.agent for condition in plan.conditions for step in condition.steps]
+    agents = [step.agent for step in plan.steps]
     folders = [*usual_entries(root).values(), *(root / name for name in suite.config.execution.symlinks)]
     folders += [source for agent in agents for source in agent.staged().values()]
     folders += [folder / ".claude-plugin" for agent in agents for folder in agent.setup.plugin_dirs]

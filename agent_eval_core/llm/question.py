@@ -61,11 +61,6 @@ def check_size(prompt: str) -> None:
         )
 
 
-def objects_in(text: str) -> Iterator[Json]:
-    """The outermost JSON objects in a reply that may also hold prose or a code fence."""
-    return (found for found, _ in _spelled_objects(text))
-
-
 def whole_object(text: str) -> Json | None:
     with suppress(ValueError, RecursionError):
         if isinstance(found := json.loads(text, strict=False), dict):

@@ -46,8 +46,7 @@ def prepare(options: RunOptions, caller: Caller) -> Iterator[Prepared]:
     if resumed:
         options = options.continuing(resumed.manifest.options)
     plan = make_plan(load_suite(file, options, problems), options, problems)
-    steps = (step for condition in plan.conditions for step in condition.steps)
-    logins = {name: value for step in steps for name, value in step.agent.login_variables().items()}
+    logins = {name: value for step in plan.steps for name, value in step.agent.login_variables().items()}
     redactor = redactor_for(file, logins)
     budget = budget_for(file.config, options)
     models = Models(redactor, budget, use_cache=not options.no_cache)

@@ -104,8 +104,7 @@ class Session:
 def open_session(options: RunOptions, caller: Caller) -> Iterator[Session]:
     with prepare(options, caller) as prepared:
         checked = _check(prepared, caller)
-        steps = (step for condition in prepared.plan.conditions for step in condition.steps)
-        if [step for step in steps if step.agent.get_ready(prepared.models, caller.tell)]:
+        if [step for step in prepared.plan.steps if step.agent.get_ready(prepared.models, caller.tell)]:
             with open_session(options, caller) as session:  # a file that the plan depends on was just written
                 yield session
             return
