@@ -4,7 +4,7 @@ from collections import Counter
 from enum import StrEnum
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Value = bool | int | float | str
 TIMEOUT_EXIT_CODE = -1
@@ -59,6 +59,60 @@ class JudgeUsage(Record):
         )
 
 
+class Telemetry(Record):
+    """What an agent profile's collector found, under context-eval's names."""
+
+    status: Literal["unavailable", "collected", "partial", "error"] = "unavailable"
+    source: str = "none"
+    error: str | None = None
+    agent_duration_seconds: float | None = None
+    prompt_tokens: int | None = None
+    """Cached tokens included."""
+    cached_input_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    reasoning_step_count: int | None = None
+    tool_call_count: int | None = None
+    tool_calls_by_name: dict[str, int] = {}
+    command_call_count: int | None = None
+    model_name: str | None = None
+    provider_name: str | None = None
+    evidence_gaps: list[str] = []
+    codex_events_file: str | None = None
+    codex_final_message_file: str | None = None
+    """Both are names in the trial's `artifacts` folder."""
+    codex_error_reason: str | None = None
+
+
+class Diff(Record):
+    """What the agent changed, counted as git does. A binary file has no lines."""
+
+    touched_paths: list[str] = []
+    insertions: int = 0
+    deletions: int = 0
+
+
+class CommandResult(Record):
+    """Of a validation command or a command check."""
+
+    command: str
+    exit_code: int | None = None
+    """None after a timeout."""
+    timeout: bool = False
+    duration_seconds: float = 0.0
+    stdout: str = ""
+    stderr: str = ""
+    """The end of each. The logs have the whole."""
+
+
+class HardCheck(Record):
+    name: str
+    status: Literal["passed", "failed", "skipped"]
+    message: str
+    evidence: dict[str, Any] = {}
+
+
 class AgentResult(Usage):
     """How one invocation of an agent ended."""
 
@@ -74,6 +128,10 @@ class AgentResult(Usage):
     hook_usage: JudgeUsage | None = None
     notes: list[str] = []
     """What a reader of the results should know, such as a question that got a fallback answer."""
+    telemetry: Telemetry | None = None
+    """Only an agent profile has it."""
+    tool_calls: dict[str, int] | None = None
+    """By tool, if the agent printed an event stream."""
     stops_run: bool = False
     """Every other trial of this condition would end the same way, as with an unknown skill."""
 
@@ -94,6 +152,39 @@ class TrialResult(AgentResult):
     repo_modified: bool | None = None
     batch_totals: dict[str, Any] | None = None
     """In batch mode the row has its share of the usage, and these are the whole invocation's figures."""
+    trial_duration_s: float | None = None
+    """From the workspace to the last check."""
+    failed_setup: Literal["workspace", "overlay"] | None = None
+    diff: Diff | None = None
+    """Set, like the next three, only in a suite with `repo` or `evaluation`."""
+    validation: list[CommandResult] = []
+    hard_checks: list[HardCheck] | None = None
+    has_soft_payload: bool = False
+    reused_from: str | None = None
+    """The run that this trial was taken over from."""
+
+    @property
+    def has_timed_out(self) -> bool:
+        return self.outcome is Outcome.AGENT_FAILED and self.exit_code == TIMEOUT_EXIT_CODE
+
+    @property
+    def validation_status(self) -> Literal["skipped", "passed", "failed"]:
+        if not self.validation:
+            return "skipped"
+        return "passed" if all(each.exit_code == 0 for each in self.validation) else "failed"
+
+    @property
+    def confidence(self) -> str:
+        return {"skipped": "low", "passed": "high", "failed": "medium"}[self.validation_status]
+
+    @property
+    def status(self) -> str:
+        """In context-eval's words."""
+        if self.outcome is Outcome.UNMEASURED:
+            return f"{self.failed_setup}_failed" if self.failed_setup else "internal_error"
+        if self.outcome is Outcome.AGENT_FAILED:
+            return "timeout" if self.has_timed_out else "agent_failed"
+        return "validation_failed" if self.validation_status == "failed" else "completed"
 
 
 class Verdict(Record):
@@ -131,7 +222,13 @@ class PlannedTrial(Record):
     task_id: str
     """The dataset case."""
     variant: str | None = None
-    """The condition, when the run has named ones."""
+    """The condition without its agent profile."""
+    agent_name: str | None = None
+    """The profile's name, or else the kind of agent."""
+    condition: str | None = Field(default_factory=lambda fields: fields.get("variant"))
+    """Set when the run has named ones."""
+    repo_ref: str | None = None
+    repo_commit: str | None = None
     trial_index: int = 1
     task_hash: str = ""
     variant_hash: str = ""

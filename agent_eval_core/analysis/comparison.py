@@ -20,7 +20,7 @@ class Comparison:
 
     @cached_property
     def _before(self) -> Mapping[str, Sequence[ScoredTrial]]:
-        return self.baseline.cases_for(self.rows[0].variant) if self.rows else {}
+        return self.baseline.cases_for(self.rows[0].condition) if self.rows else {}
 
     @cached_property
     def _after(self) -> Mapping[str, Sequence[ScoredTrial]]:

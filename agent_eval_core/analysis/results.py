@@ -79,7 +79,7 @@ class Results(Figures):
     def conditions(self) -> Sequence[ConditionResults]:
         rows: dict[str | None, list[Row]] = defaultdict(list)
         for row in self.rows:
-            rows[row.variant].append(row)
+            rows[row.condition].append(row)
         infos = self.manifest.conditions
         return [ConditionResults(manifest=self.manifest, rows=rows[info.name], info=info) for info in infos]
 

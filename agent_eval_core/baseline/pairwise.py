@@ -97,7 +97,7 @@ class _Pairwise(ModelJudge):
 
     async def judge(self, hearing: Hearing) -> Verdict:
         row, (baseline, path, view) = hearing.row, self.found
-        if not (trials := baseline.cases_for(row.variant).get(row.task_id)):
+        if not (trials := baseline.cases_for(row.condition).get(row.task_id)):
             return Verdict.skipped("the baseline does not have this case")
         if not path:
             if (earlier := row.verdicts.get(PAIRWISE)) and earlier.status == "scored":

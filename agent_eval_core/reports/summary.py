@@ -12,7 +12,7 @@ from agent_eval_core.records import AgentResult, Row, Usage, Verdict
 from agent_eval_core.reports import summary_parts
 from agent_eval_core.store.manifest import JudgeInfo
 
-_TRIAL_FIELDS = AgentResult.model_fields.keys() - {"stops_run"}
+_TRIAL_FIELDS = AgentResult.model_fields.keys() - {"stops_run", "telemetry", "tool_calls"}
 
 
 class _Dumper(yaml.CSafeDumper):

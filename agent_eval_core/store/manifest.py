@@ -50,7 +50,7 @@ class Baseline(Record):
     def _by_condition(self) -> dict[str | None, dict[str, list[ScoredTrial]]]:
         grouped: dict[str | None, dict[str, list[ScoredTrial]]] = {}
         for trial in self.trials:
-            grouped.setdefault(trial.variant, {}).setdefault(trial.task_id, []).append(trial)
+            grouped.setdefault(trial.condition, {}).setdefault(trial.task_id, []).append(trial)
         return grouped
 
 
@@ -75,7 +75,16 @@ class Judging(Record):
 class ConditionInfo(Record):
     name: str | None = None
     levels: dict[str, str] = {}
+    """By factor: those of the `matrix`, and `variant`, `agent` or `skill` where the run has them."""
+    is_control: bool = False
+    """It is there to be compared with, so no threshold applies to it."""
+    control: str | None = None
+    """The condition that differs from this one only by lacking the skill."""
+    description: str = ""
     variant_hash: str = ""
+    overlay_hash: str = ""
+    network: str | None = None
+    """As an agent profile declares it. It is not enforced."""
     agent: str
     skill: str | None = None
     arguments: str = ""
