@@ -12,6 +12,7 @@ from agent_eval_core.store.scored_trial import ScoredTrial
 FORMAT_VERSION = 1
 
 JudgeType = Literal["builtin", "check", "code", "llm", "agent", "pairwise"]
+Correction = Literal["holm", "bh", "none"]
 
 
 class JudgeInfo(Record):
@@ -22,6 +23,8 @@ class JudgeInfo(Record):
     """The bounds that are enforced on its numbers."""
     needs_model: bool = False
     step: str | None = None
+    builtin: str | None = None
+    """As `category/name`."""
     hash: str = ""
 
 
@@ -116,6 +119,10 @@ class Manifest(Record):
     is_subset: bool = False
     """`--cases` left some out."""
     conditions: list[ConditionInfo]
+    correction: Correction = "holm"
+    """For making many comparisons at once."""
+    per_judge: bool = False
+    """Whether factor effects are worked out for each judge as well as for the score."""
     judging: Judging
     mlflow: Mlflow | None = None
     case_matrix: list[PlannedTrial]
