@@ -23,6 +23,8 @@ class JsonLines:
         self._file = file
         self._partial = bytearray()
         self._is_too_long = False
+        self.skipped = 0
+        """The lines so far that were neither an object nor blank."""
 
     def read(self, *, is_final: bool) -> Iterator[Json]:
         """Those written since the last call. A line with no end waits for the next call, unless this `is_final`."""
@@ -39,6 +41,7 @@ class JsonLines:
 
     def _end_line(self) -> Iterator[Json]:
         found = parse_object(self._partial)
+        self.skipped += not found and (self._is_too_long or bool(self._partial.strip()))
         self._partial.clear()
         self._is_too_long = False
         if found:
@@ -107,3 +110,7 @@ def as_amount(value: object) -> float | None:
 
 def as_count(value: object) -> int:
     return int(as_amount(value) or 0)
+
+
+def is_count(value: object) -> bool:
+    return isinstance(value, int) and as_amount(value) is not None
