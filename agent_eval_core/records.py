@@ -146,6 +146,8 @@ class TrialResult(AgentResult):
     """The variables whose values were replaced by a marker in this trial's evidence."""
     collected: dict[str, int] = {}
     """The number of files stored for each output path, and for `_modified`."""
+    logs: list[str] = []
+    """Those of `stdout.log` and `stderr.log` that were stored."""
     deleted_files: list[str] = []
     steps: dict[str, AgentResult] | None = None
     aborted_at_step: str | None = None

@@ -25,6 +25,7 @@ class EvidenceWriter:
         self._folder, self._view, self._redactor = folder, view, redactor.fresh()
         self._collected: dict[str, int] = {}
         self._folders = {folder}
+        self._names: set[str] = set()
         os.makedirs(folder, exist_ok=True)
 
     def redact_with(self, extended: Redactor) -> None:
@@ -78,12 +79,17 @@ class EvidenceWriter:
         for name in names:
             if os.path.exists(f"{folder}/{name}") and not os.path.lexists(link := f"{self._folder}/{name}"):
                 os.symlink(os.path.relpath(f"{folder}/{name}", self._folder), link)
+                self._names.add(name)
 
     def finish(self, result: TrialResult) -> TrialResult:
         """Writes the file that marks the folder as whole."""
         steps = result.steps and {name: self._storable(step) for name, step in result.steps.items()}
         result = self._storable(result).changed(steps=steps, deleted_files=self._redactor.value(result.deleted_files))
-        result = result.changed(collected=self._collected, redacted=sorted({*result.redacted, *self._redactor.found}))
+        result = result.changed(
+            collected=self._collected,
+            logs=[name for name in (layout.STDOUT, layout.STDERR) if name in self._names],
+            redacted=sorted({*result.redacted, *self._redactor.found}),
+        )
         write_atomically(f"{self._folder}/{layout.RESULT}", result.model_dump_json(indent=2))
         return result
 
@@ -94,6 +100,7 @@ class EvidenceWriter:
         return result.changed(**cleaned, **dropped)
 
     def _place(self, name: str) -> str:
+        self._names.add(name)
         path = f"{self._folder}/{name}"
         if (parent := path.rpartition("/")[0]) not in self._folders:
             os.makedirs(parent, exist_ok=True)

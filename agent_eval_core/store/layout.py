@@ -17,6 +17,7 @@ DATASET = "dataset"
 ARTIFACTS = "artifacts"
 HARD_EVALUATION = "hard_evaluation.json"
 SOFT_PAYLOAD = "soft_evaluation_payload.json"
+MANUAL_REVIEWS = "manual_reviews.json"
 HOOKS = "hooks"
 BATCHES = "batches"
 BATCH_FILES = ("batch.yaml", "case_order.yaml")

@@ -40,7 +40,7 @@ def unused_path(eval_name: str, stem: str, unless: Callable[[Path], bool] = lamb
 
 
 def is_run(path: Path) -> bool:
-    return (path / layout.MANIFEST).is_file() or (path / layout.SUMMARY).is_file()
+    return any((path / name).is_file() for name in (layout.MANIFEST, layout.SUMMARY, layout.ROWS))
 
 
 def is_harness_run(path: Path) -> bool:
