@@ -3,7 +3,7 @@
 from typing import Any
 
 from agent_eval_core.analysis.aggregates import known_sum
-from agent_eval_core.analysis.gate import Gate
+from agent_eval_core.analysis.gate import CONTROL, Gate
 from agent_eval_core.analysis.results import ConditionResults, Figures, Results
 from agent_eval_core.records import JudgeUsage
 from mlflow_plugin import text
@@ -33,7 +33,7 @@ def metrics(results: Results, figures: Figures, gate: Gate) -> dict[str, float]:
     of_rows = sum((row.judge_usage for row in figures.rows if row.judge_usage), JudgeUsage())
     spent = (results.judge_usage or of_rows) if len(figures.rows) == len(results.rows) else of_rows
     values: dict[str, float | None] = {
-        "gate_passed": float(gate.verdict == "pass"),
+        "gate_passed": None if gate.verdict == CONTROL else gate.verdict == "pass",
         **{f"trials/{kind}": count for kind, count in figures.counts},
         "duration_s": known_sum(row.duration_s for row in figures.rows),
         "wall_clock_s": results.metadata.wall_clock_s,
@@ -49,10 +49,29 @@ def metrics(results: Results, figures: Figures, gate: Gate) -> dict[str, float]:
             values[f"model/{text.key(model, _LONGEST_NAME)}/{ending}"] = amount
     for judge, aggregate in figures.judges.items():
         counts = {f"{kind}_cases" for kind in ("planned", "scored", "skipped", "errored", "unmeasured")}
-        fields = aggregate.model_dump(include={"mean", "pass_rate", *counts})
+        fields = aggregate.model_dump(include={"mean", "pass_rate", "precision", "recall", *counts})
         fields |= dict(zip(("interval_low", "interval_high"), aggregate.interval or (), strict=False))
         values |= {f"{text.key(judge, _LONGEST_NAME)}/{field}": value for field, value in fields.items()}
+    values |= _standing(results, figures)
     return {name: float(value) for name, value in values.items() if value is not None}
+
+
+def _standing(results: Results, figures: Figures) -> dict[str, float | None]:
+    """A run has one only if it has a single condition, controls aside. MLflow's keys cannot hold @ or ^."""
+    parts = [figures] if isinstance(figures, ConditionResults) else results.conditions
+    infos = [each.info for each in parts if len(parts) == 1 or not each.info.is_control]
+    if len(infos) != 1:
+        return {}
+    arm = results.experiment.arms[infos[0].name or results.manifest.run_id]
+    values = {"score": arm.score, "pass_rate": arm.pass_rate}
+    values |= dict(zip(("score_interval_low", "score_interval_high"), arm.score_interval or (), strict=False))
+    for k, (at_least_one, every, _) in arm.repeated.items():
+        values |= {f"pass_at_{k}": at_least_one, f"pass_all_{k}": every} if k > 1 else {}
+    for lift in results.experiment.lifts.get(arm.name, ()):
+        key = f"{text.key(lift.judge, _LONGEST_NAME)}/lift" if lift.judge else "lift"
+        ends = zip((f"{key}_interval_low", f"{key}_interval_high"), lift.difference.interval or (), strict=False)
+        values |= {key: lift.difference.change, **dict(ends)}
+    return values
 
 
 def tags(results: Results, figures: Figures, gate: Gate) -> dict[str, str]:
@@ -61,7 +80,7 @@ def tags(results: Results, figures: Figures, gate: Gate) -> dict[str, str]:
         **(results.manifest.mlflow.tags if results.manifest.mlflow else {}),
         "verdict": gate.verdict,
         "verdict_reasons": "\n".join(reasons),
-        "regressions_detected": _REGRESSIONS[gate.verdict],
+        "regressions_detected": _REGRESSIONS.get(gate.verdict),
         "num_judges": str(len(figures.judges)),
         "mlflow.source.git.commit": results.metadata.git_commit,
     }

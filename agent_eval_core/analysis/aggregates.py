@@ -8,6 +8,8 @@ from agent_eval_core.analysis.intervals import Interval, mean_interval, rate_int
 from agent_eval_core.records import Outcome, Record, Row, Usage, Verdict
 from agent_eval_core.store.manifest import JudgeInfo
 
+SKILL_TRIGGERED = "process/skill_triggered"
+
 
 class Counts(Record):
     planned: int
@@ -63,6 +65,9 @@ class Aggregate(Record):
     score_range: Interval | None = None
     """0 to 1 for booleans. None if the bounds are not known."""
     stability: Stability | None = None
+    precision: float | None = None
+    recall: float | None = None
+    """Both are of the `skill_triggered` builtin only."""
     is_boolean: bool = False
     applies: bool = True
     """False when the judge's `if` ruled out every measured trial."""
@@ -88,7 +93,17 @@ def aggregate(judge: JudgeInfo, rows: Sequence[Row]) -> Aggregate:
         stability=Stability.of(verdict for _, verdict in verdicts),
         applies=not verdicts or any(verdict.applies for _, verdict in verdicts),
         **_figures(list(by_case.values()), judge.score_range),
+        **(_triggering([verdict for _, verdict in verdicts]) if judge.builtin == SKILL_TRIGGERED else {}),
     )
+
+
+def _triggering(verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    said = [verdict.rationale or "" for verdict in verdicts if verdict.status == "scored"]
+    hits, false_alarms, misses = (
+        sum(text.startswith(kind) for text in said) for kind in ("true positive", "false positive", "false negative")
+    )
+    wholes = {"precision": hits + false_alarms, "recall": hits + misses}
+    return {name: hits / whole if whole else None for name, whole in wholes.items()}
 
 
 def _figures(clusters: list[list[float]], bounds: Interval | None) -> dict[str, Any]:

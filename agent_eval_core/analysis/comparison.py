@@ -1,7 +1,7 @@
 """One condition's trials against the baseline's. It needs nothing but what the run has stored."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +17,14 @@ class Comparison:
     baseline: Baseline
     judges: Sequence[JudgeInfo]
     rows: Sequence[Row]
+
+    @classmethod
+    def of(
+        cls, old: Sequence[Row], old_judges: Sequence[JudgeInfo], new: Sequence[Row], judges: Sequence[JudgeInfo]
+    ) -> "Comparison":
+        """With any other trials in the baseline's place, such as a control's."""
+        trials = [ScoredTrial.of(row).changed(condition=None) for row in old]
+        return cls(Baseline(run_id="", judges=list(old_judges), trials=trials), judges, new)
 
     @cached_property
     def _before(self) -> Mapping[str, Sequence[ScoredTrial]]:
@@ -52,7 +60,7 @@ class Comparison:
                     case: (_scores(old, judge.name), _scores(new, judge.name))
                     for case, (old, new) in self.shared.items()
                 },
-                score_range=_common_range(earlier[judge.name], judge),
+                score_range=common_range([earlier[judge.name], judge]),
             )
             for judge in self.judges
             if judge.name in earlier
@@ -74,7 +82,8 @@ def _costs(trials: Sequence[ScoredTrial]) -> Scores:
     return Scores([each.cost_usd for each in trials if each.outcome is Outcome.COMPLETED and each.cost_usd is not None])
 
 
-def _common_range(old: JudgeInfo, new: JudgeInfo) -> Interval | None:
-    """Another tool's run records neither a hash nor a range, and is taken to have had today's."""
-    ranges = (old.score_range if old.hash else new.score_range, new.score_range)
-    return (min(ranges[0][0], ranges[1][0]), max(ranges[0][1], ranges[1][1])) if ranges[0] and ranges[1] else None
+def common_range(versions: Iterable[JudgeInfo]) -> Interval | None:
+    """Another tool's run records neither a hash nor a range, and is taken to have had that of the others."""
+    ranges = [judge.score_range for judge in versions if judge.hash or judge.score_range]
+    known = [each for each in ranges if each]
+    return (min(low for low, _ in known), max(high for _, high in known)) if known and known == ranges else None

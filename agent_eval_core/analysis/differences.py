@@ -1,11 +1,11 @@
-"""One figure in two runs, paired by case. Repetitions are averaged first, so each case counts once."""
+"""One figure on two sides, paired by case. Repetitions are averaged first, so each case counts once."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from agent_eval_core.analysis.intervals import Interval, difference_interval
+from agent_eval_core.analysis.intervals import Interval, difference_interval, difference_p_value
 
 Finding = Literal["better", "worse", "no clear difference"]
 _DIGITS = 12
@@ -39,6 +39,12 @@ class Difference:
     """The baseline's scores and this run's, for each case that both planned."""
     score_range: Interval | None = None
 
+    @classmethod
+    def between(
+        cls, old: Mapping[str, Scores], new: Mapping[str, Scores], score_range: Interval | None = None
+    ) -> "Difference":
+        return cls(cases={case: (old[case], new[case]) for case in new if case in old}, score_range=score_range)
+
     @cached_property
     def pairs(self) -> dict[str, tuple[float, float]]:
         """The two means, for each case that has a score in both runs."""
@@ -66,14 +72,35 @@ class Difference:
     def after(self) -> float | None:
         return _mean([new for _, new in self.pairs.values()]) if self.pairs else None
 
-    @property
+    @cached_property
     def change(self) -> float | None:
-        return _mean_change(self.pairs.values()) if self.pairs else None
+        return _rounded_mean([new - old for old, new in self.pairs.values()]) if self.pairs else None
+
+    @property
+    def _width(self) -> float | None:
+        return self.bounds[1] - self.bounds[0] if self.bounds else None
 
     @cached_property
     def interval(self) -> Interval | None:
-        width = self.bounds and self.bounds[1] - self.bounds[0]
-        return difference_interval(list(self.changes.values()), width or None, is_all_or_nothing=self.is_boolean)
+        return difference_interval(list(self.changes.values()), self._width)
+
+    @cached_property
+    def p_value(self) -> float:
+        return difference_p_value(list(self.changes.values()), self._width)
+
+    @cached_property
+    def gaps(self) -> int:
+        return sum(side.gaps for sides in self.cases.values() for side in sides)
+
+    @property
+    def p_value_at_worst(self) -> float:
+        """With every gap set against the change that was seen."""
+        if not self.gaps or not self.change:
+            return self.p_value
+        changes = self._filled(is_favourable=self.change < 0)
+        if not changes or sum(changes) * self.change <= 0:
+            return 1.0
+        return max(self.p_value, difference_p_value([round(each, _DIGITS) for each in changes], self._width))
 
     @property
     def regressed(self) -> list[str]:
@@ -86,12 +113,15 @@ class Difference:
 
     def extremes(self) -> Interval | None:
         """The change with every gap in either run at its worst, and at its best. None if that has no limit."""
+        worst, best = self._filled(is_favourable=False), self._filled(is_favourable=True)
+        return (_rounded_mean(worst), _rounded_mean(best)) if worst else None
+
+    def _filled(self, *, is_favourable: bool) -> list[float]:
         open_cases = [sides for sides in self.cases.values() if all(side.values or side.gaps for side in sides)]
-        if not open_cases or (not self.bounds and any(side.gaps for sides in open_cases for side in sides)):
-            return None
-        low, high = self.bounds or (0, 0)
-        worst = _mean_change((old.mean(high), new.mean(low)) for old, new in open_cases)
-        return worst, _mean_change((old.mean(low), new.mean(high)) for old, new in open_cases)
+        if not self.bounds and any(side.gaps for sides in open_cases for side in sides):
+            return []
+        old_at, new_at = sorted(self.bounds or (0, 0), reverse=not is_favourable)
+        return [new.mean(new_at) - old.mean(old_at) for old, new in open_cases]
 
 
 def finding(interval: Interval | None) -> Finding:
@@ -103,5 +133,5 @@ def _mean(values: list[float]) -> float:
     return sum(values) / len(values)
 
 
-def _mean_change(pairs: Iterable[tuple[float, float]]) -> float:
-    return round(_mean([new - old for old, new in pairs]), _DIGITS) + 0.0  # the sum turns -0.0 into 0.0
+def _rounded_mean(changes: list[float]) -> float:
+    return round(_mean(changes), _DIGITS) + 0.0  # the sum turns -0.0 into 0.0

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agent_eval_core.analysis.aggregates import Aggregate, Counts
 from agent_eval_core.analysis.differences import Difference, Scores
@@ -13,13 +13,31 @@ from agent_eval_core.store.manifest import Judging
 
 Status = Literal["held", "breached", "undecided", "not_evaluated"]
 RunVerdict = Literal["pass", "fail", "incomplete"]
+CONTROL = "control"
 _Finding = tuple[Status, str]
+
+
+class _Reference(NamedTuple):
+    """What a rule holds a judge's mean against."""
+
+    name: str
+    sides: str
+    flag: str
+    sign: int
+    """The least change that is allowed is the rule's limit times this."""
+    demand: str
+
+
+_REFERENCES = {
+    "max_drop": _Reference("the baseline", "runs", "--baseline", -1, "may fall by"),
+    "min_lift": _Reference("the control", "conditions", "--ablate", 1, "must rise by"),
+}
 
 
 class Check(Record):
     judge: str
     rule: str
-    """A threshold's key, or `has_results` for the rule that something must have been measured."""
+    """A threshold's key, `has_results` for the rule that something must have been measured, or `control`."""
     limit: float | None = None
     value: float | None = None
     status: Status
@@ -28,7 +46,8 @@ class Check(Record):
 
 
 class Gate(Record):
-    verdict: RunVerdict
+    verdict: RunVerdict | Literal["control"]
+    """Only a condition's can be `control`."""
     checks: list[Check]
 
     @classmethod
@@ -47,24 +66,26 @@ def decide(
     is_subset: bool = False,
     differences: Mapping[str, Difference] | None = None,
     wins: Aggregate | None = None,
+    lifts: Mapping[str, Difference] | None = None,
 ) -> Gate:
-    """`differences` and `wins` are against the baseline, if there is one."""
+    """`differences` and `wins` are against the baseline, if there is one, and `lifts` against the control."""
     completion = judging.thresholds.get(AGENT_COMPLETED, Threshold())
     unmeasured = (
         0 if _reaches(completion.max_error_rate or 0, counts.unmeasured / counts.planned) else counts.unmeasured
     )
     checks = list(_completion_checks(completion, counts, unmeasured))
+    against = {"max_drop": (differences or {}) if judging.baseline else None, "min_lift": lifts}
     for name, figures in {**judges, **({PAIRWISE: wins} if wins else {})}.items():
         threshold = judging.thresholds.get(name, Threshold())
         if is_subset and not figures.applies and not unmeasured:
             checks += _not_evaluated(name, threshold, "its `if` matches none of the --cases")
             continue
         checks += _judge_checks(name, threshold, figures, unmeasured)
-        if threshold.max_drop is not None and judging.baseline:
-            difference = (differences or {}).get(name)
-            checks.append(_drop_check(name, threshold, figures, difference, completion, unmeasured))
-        elif threshold.max_drop is not None:
-            checks.append(_check(name, "max_drop", threshold.max_drop, None, ("not_evaluated", "needs --baseline")))
+        for rule, limit in _limits(threshold).items():
+            if (found := against.get(rule)) is not None:
+                checks.append(_change_check(name, rule, threshold, figures, found.get(name), completion, unmeasured))
+            elif rule in against:
+                checks.append(_check(name, rule, limit, None, ("not_evaluated", f"needs {_REFERENCES[rule].flag}")))
     for name in judging.dropped:
         checks += _not_evaluated(name, judging.thresholds.get(name, Threshold()), "left out by --no-llm-judges")
     if not wins and PAIRWISE not in judging.dropped:
@@ -74,6 +95,21 @@ def decide(
         limits = _limits(judging.thresholds.get(PAIRWISE, Threshold()))
         checks += [_check(PAIRWISE, rule, limit, None, finding) for rule, limit in limits.items()]
     return Gate.of(checks)
+
+
+def describe_control(counts: Counts, judges: Mapping[str, Aggregate]) -> Gate:
+    """No threshold applies to a control. Its checks only say what makes it a poor thing to compare with."""
+    faults = [
+        (AGENT_COMPLETED, counts.unmeasured, f"of {counts.planned} trials were not measured"),
+        (AGENT_COMPLETED, counts.agent_failed, f"of {counts.planned} trials ended in an agent failure"),
+        *((name, each.errored_cases, f"of {counts.measured} verdicts are errors") for name, each in judges.items()),
+    ]
+    checks = [
+        _check(name, CONTROL, None, None, ("not_evaluated", f"in the control, {count} {fault}"))
+        for name, count, fault in faults
+        if count
+    ]
+    return Gate(verdict="control", checks=checks)
 
 
 def _completion_checks(threshold: Threshold, counts: Counts, unmeasured: int) -> Iterator[Check]:
@@ -108,25 +144,27 @@ def _judge_checks(name: str, threshold: Threshold, figures: Aggregate, unmeasure
     if (limit := threshold.min_win_rate) is not None:
         finding = _pass_rate(limit, figures, errors, unmeasured, "won")
         yield _check(name, "min_win_rate", limit, figures.pass_rate, finding)
-    has_minimum = any(rule.startswith("min_") for rule in _limits(threshold))
+    has_minimum = any(rule.startswith("min_") and rule not in _REFERENCES for rule in _limits(threshold))
     if not scored and not has_minimum and (figures.errored_cases or _limits(threshold)):
         yield _check(name, "has_results", None, None, ("undecided", _nothing_scored(figures)))
 
 
-def _drop_check(
+def _change_check(
     name: str,
+    rule: str,
     threshold: Threshold,
     figures: Aggregate,
     found: Difference | None,
     completion: Threshold,
     unmeasured: int,
 ) -> Check:
-    limit = threshold.max_drop or 0
+    reference, limit = _REFERENCES[rule], getattr(threshold, rule)
+    least = reference.sign * limit
     if figures.labels and figures.mean is None:
-        return _check(name, "max_drop", limit, None, ("breached", "has no mean, because it returns labels"))
+        return _check(name, rule, limit, None, ("breached", "has no mean, because it returns labels"))
     if not found or found.change is None:
-        reason = "no case has its score in both runs" if found else "the baseline has no such judge"
-        return _check(name, "max_drop", limit, None, ("undecided", f"max_drop cannot be checked: {reason}"))
+        reason = f"no case has its score in both {reference.sides}" if found else f"{reference.name} has no such judge"
+        return _check(name, rule, limit, None, ("undecided", f"{rule} cannot be checked: {reason}"))
     old = Scores.total(before for before, _ in found.cases.values())
     old_rate = old.unmeasured / (len(old.values) + old.gaps)
     counted = (
@@ -142,13 +180,13 @@ def _drop_check(
 
     cases = {case: (untolerated(before, 0), untolerated(now, 1)) for case, (before, now) in found.cases.items()}
     worst, best = replace(found, cases=cases).extremes() or (-math.inf, math.inf)
-    status: Status = "held" if _reaches(worst, -limit) else "undecided" if _reaches(best, -limit) else "breached"
+    status: Status = "held" if _reaches(worst, least) else "undecided" if _reaches(best, least) else "breached"
     gaps = Scores.total(side for sides in cases.values() for side in sides)
-    amount = _beside(found.change, -limit, digits=3).lstrip("-")
+    amount = _beside(found.change, least, digits=3).lstrip("-")
     moved = f"fell by {amount}" if found.change < 0 else f"rose by {amount}" if found.change else "did not change"
-    reason = f"{moved} on {len(found.pairs)} shared with the baseline, may fall by {limit:.12g}"
+    reason = f"{moved} on {len(found.pairs)} shared with {reference.name}, {reference.demand} {limit:.12g}"
     reason += _gaps(status, gaps.errored, gaps.unmeasured) + _unbounded(status, found.bounds)
-    return _check(name, "max_drop", limit, 0.0 - found.change, (status, reason))
+    return _check(name, rule, limit, reference.sign * found.change + 0.0, (status, reason))
 
 
 def _tolerates(threshold: Threshold, errors: int, scored: int) -> bool:

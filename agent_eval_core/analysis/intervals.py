@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
+from itertools import pairwise
+
+from agent_eval_core.analysis.student import Z, t_quantile, t_tails
 
 Clusters = Sequence[Sequence[float]]
 Interval = tuple[float, float]
 
-_Z = NormalDist().inv_cdf(0.975)
-_T_FOR_FEW = (12.7062, 4.3027, 3.1824, 2.7764, 2.5706)
+_NO_VARIANCE = 1e-20
 
 
 def rate_interval(clusters: Clusters) -> Interval:
@@ -17,11 +18,25 @@ def rate_interval(clusters: Clusters) -> Interval:
     size = count**2 / sum(len(values) ** 2 for values in clusters)  # if a case's repetitions always agree
     if len(clusters) > 1 and 0 < rate < 1:
         # Korn and Graubard's correction: a variance that comes from few cases is itself uncertain.
-        trust = (_Z / t_quantile(len(clusters) - 1)) ** 2
+        trust = (Z / t_quantile(len(clusters) - 1)) ** 2
         size = max(size, trust * (min(count, rate * (1 - rate) / variance) if variance else count))
-    weight = _Z**2 / size
+    return _wilson(rate, size)
+
+
+def score_interval(clusters: Clusters) -> Interval:
+    """The same for values anywhere from 0 to 1. Student's would miss too often when most lie near one end."""
+    count, mean, variance = _moments(clusters)
+    cases = len(clusters)
+    if variance < _NO_VARIANCE or all(value in (0, 1) for values in clusters for value in values):
+        return rate_interval(clusters)
+    size = (Z / t_quantile(cases - 1)) ** 2 * mean * (1 - mean) / variance * (cases - 1) / cases
+    return _wilson(mean, max(size, count**2 / sum(len(values) ** 2 for values in clusters)))
+
+
+def _wilson(rate: float, size: float) -> Interval:
+    weight = Z**2 / size
     centre = (rate + weight / 2) / (1 + weight)
-    margin = _Z * math.sqrt(rate * (1 - rate) / size + weight / (4 * size)) / (1 + weight)
+    margin = Z * math.sqrt(rate * (1 - rate) / size + weight / (4 * size)) / (1 + weight)
     return (0.0 if rate == 0 else centre - margin), (1.0 if rate == 1 else centre + margin)
 
 
@@ -35,33 +50,37 @@ def mean_interval(clusters: Clusters, bounds: Interval | None = None) -> Interva
     return (max(mean - margin, low), min(mean + margin, high)) if math.isfinite(margin) else None
 
 
-def difference_interval(changes: Sequence[float], width: float | None, *, is_all_or_nothing: bool) -> Interval | None:
-    """Around the mean of one change for each case. `width` is that of the scale. One case gives none.
+def difference_interval(changes: Sequence[float], width: float | None) -> Interval | None:
+    """Around the mean of one change for each case. `width` is that of the scale. One case gives none."""
+    if not (estimate := _estimate(changes, width)):
+        return None
+    centre, margin = estimate[0], t_quantile(len(changes) - 1) * estimate[1]
+    limit, seen = max(width or math.inf, *map(abs, changes)), sum(changes) / len(changes)
+    return max(min(centre - margin, seen), -limit), min(max(centre + margin, seen), limit)
+
+
+def difference_p_value(changes: Sequence[float], width: float | None) -> float:
+    """It is below 0.05 when the interval leaves out 0."""
+    estimate = _estimate(changes, width)
+    return t_tails(estimate[0] / estimate[1], len(changes) - 1) if estimate else 1.0
+
+
+def step_of(changes: Sequence[float]) -> float:
+    """How coarse they are: the widest gap between neighbours, with 0 among them."""
+    return max((high - low for low, high in pairwise(sorted({0, *changes}))), default=0)
+
+
+def _estimate(changes: Sequence[float], width: float | None) -> tuple[float, float] | None:
+    """The mean change and its standard error.
 
     One imagined rise and one fall are added, as Bonett and Price do for paired proportions. Without them a few
-    cases that happen to agree would claim certainty. They are as large as the largest change that was seen.
+    cases that happen to agree would claim certainty. They are one step large, so they fade as the scale gets finer.
     """
-    largest = width if is_all_or_nothing else max(map(abs, changes), default=0) or width
-    if len(changes) < 2 or not largest:
+    step = step_of(changes) or width
+    if len(changes) < 2 or not step:
         return None
-    _, centre, variance = _moments([[change] for change in (*changes, largest, -largest)])
-    margin = t_quantile(len(changes) - 1) * math.sqrt(variance)
-    limit = max(width or math.inf, largest)
-    return (max(centre - margin, -limit), min(centre + margin, limit)) if math.isfinite(margin) else None
-
-
-def t_quantile(degrees: int) -> float:
-    """The 97.5% point, by the Cornish-Fisher series. Importing scipy would cost more than a small run."""
-    if degrees <= len(_T_FOR_FEW):
-        return _T_FOR_FEW[degrees - 1]
-    terms = (
-        _Z,
-        (_Z**3 + _Z) / 4,
-        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
-    )
-    return float(sum(term / degrees**power for power, term in enumerate(terms)))
+    _, centre, variance = _moments([[change] for change in (*changes, step, -step)])
+    return (centre, math.sqrt(variance)) if 0 < variance < math.inf else None
 
 
 def _moments(clusters: Clusters) -> tuple[int, float, float]:

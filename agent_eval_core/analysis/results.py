@@ -7,8 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from agent_eval_core.analysis.aggregates import Aggregate, Counts, aggregate, known_sum, total_usage
+from agent_eval_core.analysis.arms import Arm
 from agent_eval_core.analysis.comparison import Comparison
-from agent_eval_core.analysis.gate import Check, Gate, decide
+from agent_eval_core.analysis.experiment import Experiment
+from agent_eval_core.analysis.gate import Check, Gate, decide, describe_control
 from agent_eval_core.analysis.reward import Rewarder, TrialReward
 from agent_eval_core.analysis.tally import Tally
 from agent_eval_core.records import JudgeUsage, Row, Usage
@@ -27,9 +29,14 @@ class Figures:
     def counts(self) -> Counts:
         return Counts.of(self.rows)
 
+    @property
+    def judged_rows(self) -> Sequence[Row]:
+        """Those that the judges' figures are over."""
+        return self.rows
+
     @cached_property
     def judges(self) -> Mapping[str, Aggregate]:
-        return {judge.name: aggregate(judge, self.rows) for judge in self.manifest.judging.judges}
+        return {judge.name: aggregate(judge, self.judged_rows) for judge in self.manifest.judging.judges}
 
     @cached_property
     def usage(self) -> Usage:
@@ -38,12 +45,13 @@ class Figures:
     @cached_property
     def pairwise(self) -> Tally | None:
         judge = self.manifest.judging.pairwise
-        return Tally(judge, self.rows) if judge else None
+        return Tally(judge, self.judged_rows) if judge else None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConditionResults(Figures):
     info: ConditionInfo
+    control_rows: Sequence[Row] | None = None
 
     @cached_property
     def comparison(self) -> Comparison | None:
@@ -52,13 +60,19 @@ class ConditionResults(Figures):
 
     @cached_property
     def gate(self) -> Gate:
+        if self.info.is_control:
+            return describe_control(self.counts, self.judges)
+        judging, control = self.manifest.judging, self.control_rows
+        needs_lifts = any(threshold.min_lift is not None for threshold in judging.thresholds.values())
+        lifted = Comparison.of(control, judging.judges, self.rows, judging.judges) if control and needs_lifts else None
         gate = decide(
-            self.manifest.judging,
+            judging,
             self.counts,
             self.judges,
             is_subset=self.manifest.is_subset,
             differences=self.comparison.differences if self.comparison else None,
             wins=self.pairwise.wins if self.pairwise else None,
+            lifts=lifted.differences if lifted else None,
         )
         if not (tool := self.manifest.stored_by):
             return gate
@@ -80,16 +94,47 @@ class Results(Figures):
         rows: dict[str | None, list[Row]] = defaultdict(list)
         for row in self.rows:
             rows[row.condition].append(row)
-        infos = self.manifest.conditions
-        return [ConditionResults(manifest=self.manifest, rows=rows[info.name], info=info) for info in infos]
+        return [
+            ConditionResults(
+                manifest=self.manifest,
+                rows=rows[info.name],
+                info=info,
+                control_rows=rows[info.control] if info.control else None,
+            )
+            for info in self.manifest.conditions
+        ]
+
+    @cached_property
+    def judged_rows(self) -> Sequence[Row]:
+        """A control is meant to do badly, and would dilute the figures."""
+        controls = {info.name for info in self.manifest.conditions if info.is_control}
+        return [row for row in self.rows if row.condition not in controls]
 
     @cached_property
     def gate(self) -> Gate:
-        """The worst of the conditions."""
-        return Gate.of(
-            check.changed(condition=condition.info.name)
-            for condition in self.conditions
-            for check in condition.gate.checks
+        """The worst of the conditions. A control's checks decide nothing."""
+        checks = [check.changed(condition=each.info.name) for each in self.conditions for check in each.gate.checks]
+        if not self.judged_rows:
+            checks.append(Check(judge="thresholds", rule="has_results", status="undecided", reason="only controls ran"))
+        return Gate.of(checks)
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        manifest = self.manifest
+        names = {info.name for info in manifest.conditions}
+        arms = (
+            Arm(
+                name=each.info.name or manifest.run_id,
+                info=each.info,
+                control=each.info.control if each.info.control in names else None,
+                judges=manifest.judging.judges,
+                rows=each.rows,
+                rewards=self.rewards,
+            )
+            for each in self.conditions
+        )
+        return Experiment(
+            arms={arm.name: arm for arm in arms}, correction=manifest.correction, per_judge=manifest.per_judge
         )
 
     @cached_property

@@ -1,6 +1,6 @@
 """`reward`: one number from 0 to 1 for each trial. It has no part in the verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from agent_eval_core.analysis.formula import Formula, FormulaError
@@ -48,6 +48,15 @@ class Rewarder:
             return TrialReward(_clamped(self._formula(values) if self._formula else _weighted(values, rule.weights)))
         except FormulaError as error:
             return TrialReward(0.0, str(error))
+
+    def cut(self, rows: Sequence[Row]) -> dict[str, tuple[float, float]]:
+        """The judges whose numbers left the range that they are taken to have, with that range."""
+        return {
+            name: (low, high)
+            for name, (low, high) in self._ranges.items()
+            for values in [(row.verdicts[name].value for row in rows if row.is_measured)]
+            if any(type(value) in (int, float) and not low <= float(value or 0) <= high for value in values)
+        }
 
     def _scaled(self, name: str, value: float) -> float:
         low, high = (0, 1) if isinstance(value, bool) else self._ranges[name]

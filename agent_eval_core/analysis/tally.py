@@ -50,7 +50,7 @@ class Tally:
 
     @property
     def interval(self) -> Interval | None:
-        return difference_interval(self._points, 1, is_all_or_nothing=True)
+        return difference_interval(self._points, 1)
 
     def _as_pass_or_fail(self, row: Row) -> Row:
         verdict = row.verdicts.get(self.judge.name)

@@ -112,6 +112,8 @@ class Threshold(Block):
     """Under `pairwise`: the least share of cases won against the baseline."""
     max_drop: NonNegativeFloat | None = None
     """The most that the mean may fall below the baseline's."""
+    min_lift: float | None = None
+    """The least that the mean must gain over the control of `--ablate`."""
 
 
 class Reward(Block):

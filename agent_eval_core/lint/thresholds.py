@@ -1,5 +1,6 @@
 """Finds limits that every run meets, or that none can."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ def idle_limits(threshold: Threshold, scale: Scale) -> Iterator[tuple[str, str]]
 
 
 def _fault(key: str, limit: float, scale: Scale) -> str | None:
-    if scale.is_label and key in ("min_pass_rate", "min_mean"):
+    if scale.is_label and key in ("min_pass_rate", "min_mean", "min_lift"):
         return f"{_NEVER}: the judge gives labels"
     if key == "min_pass_rate" and scale.is_numeric:
         return f"{_NEVER}: the judge gives numbers; use min_mean, or make it pass or fail"
@@ -46,6 +47,7 @@ def _fault(key: str, limit: float, scale: Scale) -> str | None:
         return None
     low, high = scale.bounds
     reason = f"the judge's values lie between {low:g} and {high:g}"
-    if (key == "min_mean" and limit <= low) or (key == "max_drop" and limit >= high - low):
+    least, most = {"min_mean": (low, high), "min_lift": (low - high, high - low)}.get(key, (-math.inf, math.inf))
+    if limit <= least or (key == "max_drop" and limit >= high - low):
         return f"{_ALWAYS}: {reason}"
-    return f"{_NEVER}: {reason}" if key == "min_mean" and limit > high else None
+    return f"{_NEVER}: {reason}" if limit > most else None

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agent_eval_core.analysis.aggregates import Aggregate
-from agent_eval_core.analysis.gate import Check, percent
+from agent_eval_core.analysis.gate import CONTROL, Check, percent
 from agent_eval_core.analysis.results import ConditionResults, Results
 from agent_eval_core.config.judges import AGENT_COMPLETED, PAIRWISE
 from agent_eval_core.records import JudgeUsage
@@ -155,6 +155,8 @@ def _spending(usage: JudgeUsage) -> str:
 
 def _check_line(check: Check) -> Line:
     subject = f"{check.judge} ({check.condition})" if check.condition else check.judge
+    if check.rule == CONTROL:
+        return Line("unsure", subject, check.reason)
     prefix = f"{check.rule} not evaluated: " if check.status == "not_evaluated" else ""
     return Line(_STATUS_TONES[check.status], subject, prefix + check.reason)
 
@@ -200,6 +202,7 @@ def _limit(check: Check) -> str:
     spellings = {
         "min_mean": f"≥ {check.limit:g}",
         "max_drop": f"drop ≤ {check.limit:g}",
+        "min_lift": f"lift ≥ {check.limit:g}",
         "max_error_rate": f"errors ≤ {percent(check.limit)}",
     }
     return spellings.get(check.rule, f"≥ {percent(check.limit)}")

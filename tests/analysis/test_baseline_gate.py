@@ -115,7 +115,7 @@ def test_repeating_a_case_adds_no_certainty():
 @pytest.mark.parametrize("cases", [6, 20, 200])
 def test_it_takes_six_cases_that_agree_to_make_a_difference(cases):
     def found(improved):
-        return finding(difference_interval([1] * improved + [0] * (cases - improved), 1, is_all_or_nothing=True))
+        return finding(difference_interval([1] * improved + [0] * (cases - improved), 1))
 
     assert (found(4), found(6)) == ("no clear difference", "better")
 
@@ -127,7 +127,7 @@ def test_the_interval_covers_the_true_difference_of_two_rates(cases, rise, fall)
     for up in range(cases + 1):
         for down in range(cases - up + 1):
             same = cases - up - down
-            low, high = difference_interval([1] * up + [-1] * down + [0] * same, 1, is_all_or_nothing=True)
+            low, high = difference_interval([1] * up + [-1] * down + [0] * same, 1)
             assert low <= (up - down) / cases <= high
             ways = math.comb(cases, up) * math.comb(cases - up, down)
             covered += (low <= rise - fall <= high) * ways * rise**up * fall**down * (1 - rise - fall) ** same

@@ -3,7 +3,8 @@ import random
 import pytest
 from scipy import stats
 
-from agent_eval_core.analysis.intervals import mean_interval, rate_interval, t_quantile
+from agent_eval_core.analysis.intervals import mean_interval, rate_interval
+from agent_eval_core.analysis.student import t_quantile
 
 
 def test_t_quantile():
