@@ -51,11 +51,13 @@ class Rewarder:
 
     def cut(self, rows: Sequence[Row]) -> dict[str, tuple[float, float]]:
         """The judges whose numbers left the range that they are taken to have, with that range."""
+        values = ((name, row.verdicts[name].value) for row in rows if row.is_measured for name in self._ranges)
         return {
-            name: (low, high)
-            for name, (low, high) in self._ranges.items()
-            for values in [(row.verdicts[name].value for row in rows if row.is_measured)]
-            if any(type(value) in (int, float) and not low <= float(value or 0) <= high for value in values)
+            name: self._ranges[name]
+            for name, value in values
+            if isinstance(value, int | float)
+            and not isinstance(value, bool)
+            and not self._ranges[name][0] <= value <= self._ranges[name][1]
         }
 
     def _scaled(self, name: str, value: float) -> float:

@@ -21,6 +21,7 @@ _COMMANDS = {
     "score": ("run:score", "Judge a stored run again."),
     "report": ("stored:report", "Rebuild a stored run's summary and reports."),
     "show": ("stored:show", "Print a stored run, or one of its trials."),
+    "compare": ("compare:compare", "Say which is better: among one run's conditions, or among several runs."),
 }
 
 

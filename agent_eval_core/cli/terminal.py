@@ -13,14 +13,19 @@ from agent_eval_core.errors import short_path
 from agent_eval_core.plan import Plan
 from agent_eval_core.records import Row
 from agent_eval_core.reports.comparison_view import ComparisonView
-from agent_eval_core.reports.lines import Line, dollars, duration, figure, plural, some
+from agent_eval_core.reports.experiment_view import ExperimentView
+from agent_eval_core.reports.experiment_view import Table as TableView
+from agent_eval_core.reports.lines import MARKS, Line, dollars, duration, figure, plural, some
 from agent_eval_core.reports.text import one_line, printable
 from agent_eval_core.reports.trial_view import TrialView, trial_view
 from agent_eval_core.reports.view import JudgeLine, RunView
 from agent_eval_core.store import layout
 
 _MOST_GROUPS = 10
+_MOST_GROUPS_IN_EXPERIMENT = 3
 _MOST_NAMES = 5
+_MOST_ROWS = 12
+_MOST_JUDGE_TABLES = 3
 
 
 def print_run(results: Results, links: Iterable[tuple[str, str]] = ()) -> None:
@@ -30,15 +35,12 @@ def print_run(results: Results, links: Iterable[tuple[str, str]] = ()) -> None:
     heading = (f"{verdict.mark} {verdict.subject}", f"bold {STYLES[verdict.tone]}")
     out.print(Text.assemble(heading, "  ", (one_line(view.title), "bold"), f": {verdict.text}"))
     _print_grid([(_marked(line), one_line(line.text)) for line in view.reasons])
+    if view.experiment:
+        print_experiment(view.experiment, view.experiment.brief)
     if view.failing:
         out.print()
-        _print_failing(view.failing)
-    for condition, judges in view.judges.items():
-        if judges:
-            out.print()
-            _print_judges(condition or "judge", judges)
-            if results.manifest.judging.reward and view.rewards[condition]:
-                _print_grid([("reward", one_line(view.rewards[condition]))], indent=5)
+        _print_failing(view.failing, _MOST_GROUPS_IN_EXPERIMENT if view.experiment else _MOST_GROUPS)
+    _print_conditions(view)
     for comparison in view.comparisons:
         out.print()
         _print_comparison(comparison)
@@ -48,6 +50,47 @@ def print_run(results: Results, links: Iterable[tuple[str, str]] = ()) -> None:
     _print_grid([[Text(printable(" · ".join([results.manifest.run_id, *view.facts])), "dim")]])
     report = results.path / layout.HTML_REPORT
     print_links([*([("Report", short_path(report))] if report.exists() else []), *links])
+
+
+def print_experiment(view: ExperimentView, tables: Sequence[TableView]) -> None:
+    out, headline = console(), view.headline
+    out.print()
+    subject = (one_line(headline.subject, 400), "bold" if headline.tone == "quiet" else f"bold {STYLES[headline.tone]}")
+    _print_grid([[Text.assemble(subject, f": {one_line(headline.text, 900)}")]])
+    for table in tables:
+        out.print()
+        _print_table(table)
+    if view.notes or view.cautions:
+        out.print()
+    _print_grid([(_marked(line), one_line(line.text, 400)) for line in view.notes])
+    for caution in view.cautions:
+        _print_notice(caution)
+
+
+def _print_table(table: TableView) -> None:
+    _print_grid([[Text(table.title, "bold")]])
+    header = [Text(one_line(name), "dim") for name in ([""] * table.has_marks + list(table.header))]
+    lines: list[Sequence[Text | str]] = [
+        [*([Text(MARKS[tone], STYLES[tone])] if tone else []), *map(one_line, cells)]
+        for tone, cells in table.rows[:_MOST_ROWS]
+    ]
+    _print_grid([header, *lines])
+    if len(table.rows) > _MOST_ROWS:
+        console().print(Text(f"  and {len(table.rows) - _MOST_ROWS:,} more with --json", "dim"))
+
+
+def _print_conditions(view: RunView) -> None:
+    """Each one's judges. Many such tables would bury the comparison, so they are left to the report."""
+    gated = [each.info.name for each in view.results.conditions if not each.info.is_control]
+    for condition in gated if len(gated) <= _MOST_JUDGE_TABLES else ():
+        if judges := view.judges[condition]:
+            console().print()
+            _print_judges(condition or "judge", judges)
+            if view.results.manifest.judging.reward and view.rewards[condition]:
+                _print_grid([("reward", one_line(view.rewards[condition]))], indent=5)
+    if view.repetitions:
+        console().print()
+        _print_grid([(_marked(line), one_line(line.text, 400)) for line in view.repetitions])
 
 
 def print_links(links: Iterable[tuple[str, str]]) -> None:
@@ -90,17 +133,17 @@ def print_plan(plan: Plan) -> None:
     _print_grid([(Text(label, "bold"), printable(text)) for label, text in lines])
 
 
-def _print_failing(trials: Sequence[TrialView]) -> None:
+def _print_failing(trials: Sequence[TrialView], most: int) -> None:
     """Trials that went wrong in the same way are told together."""
     alike: dict[tuple[Line, ...], list[str]] = {}
     for trial in trials:
         alike.setdefault(tuple(trial.faults), []).append(trial.row.case_id)
     groups = list(alike.items())
-    for faults, names in groups[:_MOST_GROUPS]:
+    for faults, names in groups[:most]:
         more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
         _print_grid([[Text.assemble((", ".join(names[:_MOST_NAMES]), "bold"), more)]])
         _print_grid([(_marked(fault), one_line(_said(fault))) for fault in faults], indent=4)
-    if left := sum(len(names) for _, names in groups[_MOST_GROUPS:]):
+    if left := sum(len(names) for _, names in groups[most:]):
         console().print(Text(f"  and {left} more in the report", "dim"))
 
 

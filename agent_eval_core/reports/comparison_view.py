@@ -1,6 +1,6 @@
 """What a person is told about one condition against the baseline."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +10,10 @@ from agent_eval_core.analysis.changes import changes_between
 from agent_eval_core.analysis.comparison import Comparison
 from agent_eval_core.analysis.differences import Difference, Finding, finding
 from agent_eval_core.analysis.gate import percent
-from agent_eval_core.analysis.intervals import Interval
 from agent_eval_core.analysis.results import ConditionResults
 from agent_eval_core.analysis.tally import LOSS, TIE, WIN, Tally
 from agent_eval_core.config.judges import PAIRWISE
-from agent_eval_core.reports.lines import MARKS, Line, Tone, dollars, figure, plural, some
+from agent_eval_core.reports.lines import MARKS, Line, Tone, dollars, figure, plural, points, signed, some, span
 from agent_eval_core.store.manifest import Baseline
 
 _TONES: dict[Finding, Tone] = {"better": "good", "worse": "bad", "no clear difference": "quiet"}
@@ -111,14 +110,14 @@ def _difference_line(name: str, difference: Difference) -> DifferenceLine:
     if before is None or after is None or change is None:
         return DifferenceLine("unsure", name, "", "", "", "no case scored in both")
     plain = percent if difference.is_boolean else figure
-    signed = _points if difference.is_boolean else _signed
+    show = points if difference.is_boolean else signed
     found, count = finding(difference.interval), len(difference.pairs)
     return DifferenceLine(
         tone=_TONES[found],
         name=name,
         figures=f"{plain(before)} → {plain(after)}",
-        change=signed(change) + (" pts" if difference.is_boolean else ""),
-        interval=_span(difference.interval, signed),
+        change=show(change) + (" pts" if difference.is_boolean else ""),
+        interval=span(difference.interval, show),
         finding=found + (f", on {plural(count, 'case')}" if count < len(difference.cases) else ""),
     )
 
@@ -130,8 +129,8 @@ def _pairwise_line(tally: Tally) -> Line:
     if tally.margin is None:
         return Line("unsure", PAIRWISE, f"{text}: nothing was compared")
     found = finding(tally.interval)
-    interval = f", 95% interval {_span(tally.interval, _points)}" if tally.interval else ""
-    return Line(_TONES[found], PAIRWISE, f"{text}: {found} (margin {_points(tally.margin)} pts{interval})")
+    interval = f", 95% interval {span(tally.interval, points)}" if tally.interval else ""
+    return Line(_TONES[found], PAIRWISE, f"{text}: {found} (margin {points(tally.margin)} pts{interval})")
 
 
 def _cost_lines(comparison: Comparison) -> Iterator[Line]:
@@ -139,18 +138,6 @@ def _cost_lines(comparison: Comparison) -> Iterator[Line]:
     if cost.before is None or cost.after is None:
         return
     before, after = (mean * len(cost.pairs) for mean in (cost.before, cost.after))
-    share = f" ({_points(after / before - 1)}%)" if before else ""
+    share = f" ({points(after / before - 1)}%)" if before else ""
     cases = f"{plural(len(cost.pairs), 'case')} that both runs completed"
     yield Line("quiet", "agent cost", f"{dollars(before)} → {dollars(after)}{share} on {cases}")
-
-
-def _points(share: float) -> str:
-    return _signed(round(share * 100, 0 if abs(share) >= 0.01 else 2), digits=6)
-
-
-def _signed(value: float, digits: int = 3) -> str:
-    return f"{value:+.{digits}g}" if value else "0"
-
-
-def _span(interval: Interval | None, show: Callable[[float], str]) -> str:
-    return " to ".join(map(show, interval or ()))

@@ -1,6 +1,6 @@
 """The parts that every view is made of."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 Tone = Literal["good", "bad", "unsure", "quiet"]
@@ -33,6 +33,18 @@ def some(names: Sequence[str], most: int = 5) -> str:
 
 def figure(value: float) -> str:
     return f"{value:.3g}"
+
+
+def signed(value: float, digits: int = 3) -> str:
+    return f"{value:+.{digits}g}" if value else "0"
+
+
+def points(share: float) -> str:
+    return signed(round(share * 100, 0 if abs(share) >= 0.01 else 2), digits=6)
+
+
+def span(interval: tuple[float, float] | None, show: Callable[[float], str]) -> str:
+    return " to ".join(map(show, interval or ()))
 
 
 def dollars(amount: float) -> str:

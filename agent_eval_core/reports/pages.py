@@ -60,4 +60,4 @@ def markdown_text(text: str, longest: int = _LONGEST_CELL) -> str:
     """One line that stays text in a table cell, and mentions nobody when it is posted as a comment."""
     line = one_line(text, longest)
     escaped = re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/(?=/)|(?<=www)\.", r"\\\g<0>", line)
-    return escaped.replace("@", "@\N{WORD JOINER}")
+    return re.sub(r"(?<!\bpass)@|@(?!\d)", "@\N{WORD JOINER}", escaped)

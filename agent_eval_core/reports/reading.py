@@ -88,6 +88,10 @@ def _described(view: RunView) -> Iterator[str]:
     manifest = view.results.manifest
     yield f"# {view.title}\n{manifest.description}\nVerdict: {view.verdict.subject}, {view.verdict.text}"
     yield from (f"- {line.subject}: {line.text}" for line in view.reasons)
+    if view.experiment:
+        yield from (
+            f"- {each.subject} against {each.reference}: {each.finding}" for each in view.results.experiment.rivalries
+        )
     about = {judge.name: judge.description for judge in manifest.judging.everyone}
     for condition, judges in view.judges.items():
         yield f"\n## Judges {condition or ''}"

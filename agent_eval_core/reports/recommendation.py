@@ -6,7 +6,7 @@ from agent_eval_core.analysis.differences import Finding
 from agent_eval_core.config.judges import AGENT_COMPLETED
 from agent_eval_core.reports.view import RunView
 
-Advice = Literal["fix", "finish", "look", "better", "unclear", "uncompared", "ungated", "keep"]
+Advice = Literal["fix", "finish", "look", "choose", "hold", "better", "unclear", "uncompared", "ungated", "keep"]
 
 
 class Recommendation(NamedTuple):
@@ -35,6 +35,8 @@ def recommend(view: RunView) -> Recommendation:
         "fix": results.gate.verdict == "fail",
         "finish": results.gate.verdict == "incomplete",
         "look": worse,
+        "choose": view.experiment and results.experiment.winner,
+        "hold": view.experiment,
         "better": better,
         "unclear": any(each.findings for each in view.comparisons),
         "uncompared": view.comparisons,

@@ -5,11 +5,13 @@ from typing import Any
 
 import yaml
 
-from agent_eval_core.analysis.aggregates import known_sum
+from agent_eval_core.analysis.aggregates import SKILL_TRIGGERED, known_sum
 from agent_eval_core.analysis.gate import Gate
 from agent_eval_core.analysis.results import ConditionResults, Figures, Results
 from agent_eval_core.records import AgentResult, Row, Usage, Verdict
 from agent_eval_core.reports import summary_parts
+from agent_eval_core.reports.experiment_data import experiment_data, standing
+from agent_eval_core.reports.view import RunView
 from agent_eval_core.store.manifest import JudgeInfo
 
 _TRIAL_FIELDS = AgentResult.model_fields.keys() - {"stops_run", "telemetry", "tool_calls"}
@@ -37,6 +39,7 @@ def summary(results: Results) -> dict[str, Any]:
         **overall,
         "aggregated": overall["judges"],
         **({"conditions": named} if named else {}),
+        **_statistics(RunView(results)),
         **({"run_metrics": metrics} if (metrics := _run_metrics(results.rows)) else {}),
         **({"judge_usage": spent.model_dump(), "total_cost_usd": results.total_cost_usd} if spent else {}),
         **_compared(results.conditions[0] if len(results.conditions) == 1 else results, results),
@@ -47,11 +50,18 @@ def summary(results: Results) -> dict[str, Any]:
     }
 
 
+def _statistics(view: RunView) -> dict[str, Any]:
+    if view.experiment:
+        return {"statistics": experiment_data(view.experiment)}
+    return {"repetitions": standing(view.results.experiment.leader)} if view.results.manifest.trials > 1 else {}
+
+
 def _block(figures: Figures, gate: Gate) -> dict[str, Any]:
     judges = {}
-    for name, aggregate in figures.judges.items():
+    for judge, (name, aggregate) in zip(figures.manifest.judging.judges, figures.judges.items(), strict=True):
+        triggering = ("precision", "recall") if judge.builtin == SKILL_TRIGGERED else ()
         known = aggregate.model_dump(mode="json", exclude_none=True, exclude={"is_boolean", "applies"})
-        judges[name] = {"mean": None, "pass_rate": None, "interval": None, **known}
+        judges[name] = dict.fromkeys(("mean", "pass_rate", "interval", *triggering)) | known
     checks = [check.model_dump(exclude=set() if check.condition else {"condition"}) for check in gate.checks]
     return {"gate": {"verdict": gate.verdict, "checks": checks}, "trials": dict(figures.counts), "judges": judges}
 

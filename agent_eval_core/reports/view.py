@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from agent_eval_core.analysis.aggregates import Aggregate
+from agent_eval_core.analysis.aggregates import Aggregate, total_usage
 from agent_eval_core.analysis.gate import CONTROL, Check, percent
 from agent_eval_core.analysis.results import ConditionResults, Results
 from agent_eval_core.config.judges import AGENT_COMPLETED, PAIRWISE
 from agent_eval_core.records import JudgeUsage
 from agent_eval_core.reports.comparison_view import ComparisonView
-from agent_eval_core.reports.lines import MARKS, WORST_FIRST, Line, Tone, dollars, duration, figure, plural, worst
+from agent_eval_core.reports.experiment_view import ExperimentView, repetition_lines
+from agent_eval_core.reports.lines import MARKS, WORST_FIRST, Line, Tone, dollars, duration, figure, plural, some, worst
 from agent_eval_core.reports.text import one_line
 from agent_eval_core.reports.trial_view import TrialView, trial_view
 
@@ -83,6 +84,38 @@ class RunView:
         return {each.info.name: list(_judge_lines(each)) for each in self.results.conditions}
 
     @cached_property
+    def experiment(self) -> ExperimentView | None:
+        results = self.results
+        if len(results.conditions) == 1:
+            return None
+        return ExperimentView(results.experiment, cut=results.rewarder.cut(results.rows))
+
+    @cached_property
+    def repetitions(self) -> list[Line]:
+        """With several conditions, the experiment has them."""
+        if self.experiment or self.results.manifest.trials == 1:
+            return []
+        return list(repetition_lines(self.results.experiment.leader))
+
+    @property
+    def doubts(self) -> list[Line]:
+        """For a run on a repository: the trials that failed, and those whose results say less than they might."""
+        rows = self.results.rows
+        if not any(row.diff or row.validation for row in rows):
+            return []
+        measured = [row for row in rows if row.is_measured]
+        kinds = {
+            "Failed": [f"{row.case_id} ({row.status})" for row in rows if row.status != "completed"],
+            "Low confidence (no validation)": [row.case_id for row in measured if row.confidence == "low"],
+            "Telemetry gaps": [
+                row.case_id
+                for row in measured
+                if row.telemetry and (row.telemetry.status != "collected" or row.telemetry.evidence_gaps)
+            ],
+        }
+        return [Line("quiet", f"{kind}: {len(names)}", some(names)) for kind, names in kinds.items() if names]
+
+    @cached_property
     def comparisons(self) -> list[ComparisonView]:
         results, baseline = self.results, self.results.manifest.judging.baseline
         return [ComparisonView(baseline, each, results.path) for each in results.conditions] if baseline else []
@@ -108,19 +141,25 @@ class RunView:
 
     @cached_property
     def failing(self) -> list[TrialView]:
-        return [trial for trial in self.trials if trial.tone in ("bad", "unsure")]
+        """A control is meant to fail."""
+        judged = {row.case_id for row in self.results.judged_rows}
+        return [trial for trial in self.trials if trial.tone in ("bad", "unsure") and trial.row.case_id in judged]
 
     @property
     def facts(self) -> list[str]:
-        results, usage = self.results, self.results.usage
+        results = self.results
+        fresh = [row for row in results.rows if not row.reused_from]
+        usage = total_usage(fresh)
         agents = dict.fromkeys(each.agent for each in results.manifest.conditions)
         models = dict.fromkeys(each.model for each in results.manifest.conditions if each.model)
         facts = [f"{', '.join(agents)} {results.metadata.agent_version}".strip(), *models]
         facts.append(duration(results.metadata.wall_clock_s))
+        for run, count in Counter(row.reused_from for row in results.rows if row.reused_from).items():
+            facts.append(f"{plural(count, 'trial')} reused from {run}")
         if usage.token_usage:
             facts.append(f"{sum(usage.token_usage.values()):,} tokens")
         if usage.cost_usd is not None:
-            unknown = sum(row.cost_usd is None for row in results.rows if row.is_measured)
+            unknown = sum(row.cost_usd is None for row in fresh if row.is_measured)
             cost = dollars(usage.cost_usd) + (f" (unknown for {plural(unknown, 'trial')})" if unknown else "")
             facts.append(f"agent {cost}" if results.judge_usage else cost)
         if results.judge_usage:
@@ -181,7 +220,9 @@ def _result(figures: Aggregate) -> str:
     if figures.labels:
         return ", ".join(f"{count} {label}" for label, count in list(figures.labels.items())[:5])
     if figures.is_boolean and figures.pass_rate is not None:
-        return f"{figures.passed_cases}/{figures.scored_cases} = {percent(figures.pass_rate)}"
+        shares = {"precision": figures.precision, "recall": figures.recall}
+        more = "".join(f", {name} {percent(share)}" for name, share in shares.items() if share is not None)
+        return f"{figures.passed_cases}/{figures.scored_cases} = {percent(figures.pass_rate)}{more}"
     return "no score" if figures.mean is None else f"mean {figures.mean:.4g}"
 
 
