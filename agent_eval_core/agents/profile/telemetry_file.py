@@ -26,8 +26,8 @@ def _is_tally(value: object) -> bool:
 
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "agent_duration_seconds": (lambda value: as_amount(value) is not None, "a number, 0 or more"),
-    **dict.fromkeys(_COUNTS, (is_count, "a whole number, 0 or more")),
-    "tool_calls_by_name": (_is_tally, "an object of names and whole numbers, 0 or more"),
+    **dict.fromkeys(_COUNTS, (is_count, "an integer (no quotes or decimal point), 0 or more")),
+    "tool_calls_by_name": (_is_tally, "an object of names and integers, 0 or more"),
 }
 
 
