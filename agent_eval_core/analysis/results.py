@@ -14,6 +14,7 @@ from agent_eval_core.analysis.gate import Check, Gate, decide, describe_control
 from agent_eval_core.analysis.reward import Rewarder, TrialReward
 from agent_eval_core.analysis.tally import Tally
 from agent_eval_core.records import JudgeUsage, Row, Usage
+from agent_eval_core.store.location import HARNESS
 from agent_eval_core.store.manifest import ConditionInfo, Manifest, Metadata
 from agent_eval_core.store.run_directory import RunDirectory
 
@@ -74,9 +75,9 @@ class ConditionResults(Figures):
             wins=self.pairwise.wins if self.pairwise else None,
             lifts=lifted.differences if lifted else None,
         )
-        if not (tool := self.manifest.stored_by):
+        if self.manifest.stored_by != HARNESS:
             return gate
-        reason = f"{tool} does not store them, so whether they held is not known"
+        reason = f"{HARNESS} does not store them, so whether they held is not known"
         return Gate.of([*gate.checks, Check(judge="thresholds", rule="has_results", status="undecided", reason=reason)])
 
 

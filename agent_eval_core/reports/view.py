@@ -16,6 +16,7 @@ from agent_eval_core.reports.experiment_view import ExperimentView, repetition_l
 from agent_eval_core.reports.lines import MARKS, WORST_FIRST, Line, Tone, dollars, duration, figure, plural, some, worst
 from agent_eval_core.reports.text import one_line
 from agent_eval_core.reports.trial_view import TrialView, trial_view
+from agent_eval_core.store.location import HARNESS
 
 _STATUS_TONES: dict[str, Tone] = {
     **dict.fromkeys(("pass", "held"), "good"),
@@ -67,12 +68,12 @@ class RunView:
         """What a reader might take the verdict to cover."""
         checked = {check.judge for check in self.results.gate.checks}
         limited = {check.judge for check in self.results.gate.checks if check.limit is not None}
-        if self.results.judges and limited == {AGENT_COMPLETED} and not self.results.manifest.stored_by:
+        if self.results.judges and limited == {AGENT_COMPLETED} and self.results.manifest.stored_by != HARNESS:
             yield Line("quiet", "thresholds", "there are none, so no score can fail the run")
         else:
             faulted = {fault.subject for trial in self.failing for fault in trial.faults}
             for name in self.results.judges:
-                if name in faulted and name not in checked and not self.results.manifest.stored_by:
+                if name in faulted and name not in checked and self.results.manifest.stored_by != HARNESS:
                     yield Line("quiet", name, "has no threshold, so it cannot fail the run")
         for name in self.results.manifest.judging.dropped:
             if name not in checked:
@@ -153,7 +154,8 @@ class RunView:
         agents = dict.fromkeys(each.agent for each in results.manifest.conditions)
         models = dict.fromkeys(each.model for each in results.manifest.conditions if each.model)
         facts = [f"{', '.join(agents)} {results.metadata.agent_version}".strip(), *models]
-        facts.append(duration(results.metadata.wall_clock_s))
+        if results.metadata.wall_clock_s:
+            facts.append(duration(results.metadata.wall_clock_s))
         for run, count in Counter(row.reused_from for row in results.rows if row.reused_from).items():
             facts.append(f"{plural(count, 'trial')} reused from {run}")
         if usage.token_usage:

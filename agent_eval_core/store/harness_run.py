@@ -12,8 +12,10 @@ from agent_eval_core.hashing import hash_value
 from agent_eval_core.judges.evidence import View
 from agent_eval_core.records import Outcome, PlannedTrial, Row, Usage, Verdict
 from agent_eval_core.store import layout
-from agent_eval_core.store.location import HARNESS, is_harness_run
+from agent_eval_core.store.context_eval_run import ContextEvalRun
+from agent_eval_core.store.location import HARNESS
 from agent_eval_core.store.manifest import Baseline, ConditionInfo, JudgeInfo, JudgeType, Judging, Manifest, Metadata
+from agent_eval_core.store.origin import CONTEXT_EVAL, other_tool
 from agent_eval_core.store.run_directory import RunDirectory
 
 _Data = dict[str, Any]
@@ -21,7 +23,7 @@ _Data = dict[str, Any]
 
 def open_run(path: Path) -> RunDirectory:
     """For reading only."""
-    return HarnessRun(path) if is_harness_run(path) else RunDirectory(path)
+    return {HARNESS: HarnessRun, CONTEXT_EVAL: ContextEvalRun, None: RunDirectory}[other_tool(path)](path)
 
 
 class HarnessRun(RunDirectory):
@@ -49,11 +51,12 @@ class HarnessRun(RunDirectory):
         kinds = {name: entry.get("judge_type") for each in entries.values() for name, entry in each.items()}
         compared = summary.get(PAIRWISE)
         winners = {str(entry["case_id"]): entry for entry in compared["per_case"]} if compared else {}
+        agent = result.get("agent") or "unknown agent"
         self._rows = []
         for case in cases:
             verdicts = {name: _verdict(entries.get(case, {}).get(name)) for name in kinds}
             verdicts |= {PAIRWISE: _winner(winners.get(case))} if compared else {}
-            row = Row(case_id=case, task_id=case, **self._ending(case, result, cases))
+            row = Row(case_id=case, task_id=case, agent_name=agent, **self._ending(case, result, cases))
             self._rows.append(row.changed(verdicts=verdicts) if row.is_measured else row)
         paths = {path for counts in collection.values() for path in counts if path != layout.MODIFIED}
         judging = Judging(
@@ -71,7 +74,7 @@ class HarnessRun(RunDirectory):
             stored_by=HARNESS,
             plan_hash=hash_value(result),
             execution_mode=result.get("execution_mode") or "case",
-            conditions=[ConditionInfo(agent=result.get("agent") or "unknown agent", model=result.get("model"))],
+            conditions=[ConditionInfo(agent=agent, model=result.get("model"))],
             judging=judging,
             case_matrix=[PlannedTrial(case_id=case, task_id=case) for case in cases],
         )

@@ -18,8 +18,10 @@ from agent_eval_core.config import documents
 from agent_eval_core.errors import Problem, UsageError, short_path
 from agent_eval_core.records import Outcome, PlannedTrial, Record, Row, TrialResult, Verdict
 from agent_eval_core.store import layout
-from agent_eval_core.store.location import HARNESS, is_harness_run, runs_base
-from agent_eval_core.store.manifest import FORMAT_VERSION, Manifest, Metadata
+from agent_eval_core.store.flat_row import Flat, flatten, row_line
+from agent_eval_core.store.location import runs_base
+from agent_eval_core.store.manifest import FORMAT_VERSION, ConditionInfo, Manifest, Metadata
+from agent_eval_core.store.origin import other_tool
 
 NEVER_STARTED = TrialResult(outcome=Outcome.UNMEASURED, error="never started")
 _NOT_JUDGED = Verdict.errored("not judged: the run was stopped first")
@@ -36,6 +38,8 @@ class RunDirectory:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._append_lock = threading.Lock()
+        self._appended: dict[str, tuple[Row, str]] = {}
+        """Each row with its line, so that putting the rows in order at the end does not serialise them again."""
 
     @classmethod
     def create(cls, path: Path, manifest: Manifest, metadata: Metadata) -> "RunDirectory":
@@ -109,13 +113,27 @@ class RunDirectory:
             verdicts[judge.name] = verdict if verdict and verdict.judge_hash == judge.hash else _NOT_JUDGED
         return row if list(verdicts.items()) == list(row.verdicts.items()) else row.changed(verdicts=verdicts)
 
+    def flat(self, row: Row) -> Flat:
+        """In context-eval's fields."""
+        return flatten(row, self.manifest, self._conditions[row.condition])
+
+    @cached_property
+    def _conditions(self) -> dict[str | None, ConditionInfo]:
+        return {condition.name: condition for condition in self.manifest.conditions}
+
     def append(self, row: Row) -> None:
-        line = f"{row.model_dump_json()}\n".encode()
+        line = self._line(row)
+        self._appended[row.case_id] = row, line
         with self._append_lock, open(f"{self.path}/{layout.ROWS}", "ab") as file:
-            file.write(line)
+            file.write(line.encode())
 
     def save_rows(self, rows: Iterable[Row]) -> None:
-        self.write(layout.ROWS, "".join(f"{row.model_dump_json()}\n" for row in rows))
+        self.write(layout.ROWS, "".join(map(self._line, rows)))
+        self._appended.clear()
+
+    def _line(self, row: Row) -> str:
+        appended, line = self._appended.get(row.case_id, (None, ""))
+        return line if appended is row else row_line(row, self.flat(row))
 
     def forget_trial(self, trial_id: str) -> None:
         with suppress(FileNotFoundError):
@@ -129,8 +147,8 @@ class RunDirectory:
             (self.path / name).unlink(missing_ok=True)
 
     def _check_is_ours(self) -> None:
-        if is_harness_run(self.path):
-            reason = f"was stored by {HARNESS}, so it can only be opened with `show` or be a --baseline"
+        if tool := other_tool(self.path):
+            reason = f"was stored by {tool}, so it can only be shown, compared, exported or be a --baseline"
             raise UsageError(Problem(reason, file=self.path))
 
     def saved_rows(self) -> Iterator[Row]:
