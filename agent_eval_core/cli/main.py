@@ -22,6 +22,7 @@ _COMMANDS = {
     "report": ("stored:report", "Rebuild a stored run's summary and reports."),
     "show": ("stored:show", "Print a stored run, or one of its trials."),
     "compare": ("compare:compare", "Say which is better: among one run's conditions, or among several runs."),
+    "export": ("export:export", "Write a stored run's trials as CSV or JSON."),
 }
 
 
