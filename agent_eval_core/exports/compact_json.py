@@ -13,7 +13,6 @@ from agent_eval_core.errors import UsageError
 from agent_eval_core.exports.cases import COLUMNS, sorted_rows
 from agent_eval_core.records import Row
 from agent_eval_core.store import layout
-from agent_eval_core.store.context_eval_run import VALIDATION
 from agent_eval_core.store.location import HARNESS
 from agent_eval_core.store.run_directory import RunDirectory
 
@@ -49,7 +48,7 @@ _EXPLANATION = {
 def as_compact_json(run: RunDirectory) -> str:
     reviews = as_object(_load(run, layout.MANUAL_REVIEWS).get("reviews"))
     cases = [_case(run, row, reviews) for row in sorted_rows(run)]
-    is_validated = any(judge.name == VALIDATION for judge in run.manifest.judging.judges)
+    is_validated = any(case["validation_status"] != "skipped" for case in cases)
     by_agent = groupby(cases, key=lambda case: case["agent_name"])
     document = {
         "export_schema_version": "2",
@@ -95,7 +94,7 @@ def _case(run: RunDirectory, row: Row, reviews: Json) -> Json:
 
 
 def _summary(agent_name: str | None, cases: Sequence[Json], *, is_validated: bool) -> Json:
-    """A suite without validation has no pass rate: 0 would say that everything failed."""
+    """A run without validation has no pass rate: 0 would say that everything failed."""
     passes = sum(case["status"] == "completed" and case["validation_status"] == "passed" for case in cases)
     tools: Counter[str] = Counter()
     for case in cases:

@@ -131,6 +131,10 @@ def test_trials_are_sorted_and_averages_skip_what_is_unknown(tmp_path):
     }
 
 
+def test_a_run_without_validation_has_no_pass_rate(tmp_path):
+    assert as_json(run_of_rows(tmp_path, {}))["agent_summaries"][0]["pass_rate"] is None
+
+
 def test_a_run_of_agent_eval_harness_is_exported(project):
     ending = {"exit_code": 0, "duration_s": 1.5, "token_usage": {"input": 1, "output": 2, "cache_read": 4}}
     summary = {"per_case": {"a": {"right": {"value": False}}}}
