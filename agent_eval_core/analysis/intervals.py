@@ -56,7 +56,10 @@ def difference_interval(changes: Sequence[float], width: float | None) -> Interv
         return None
     centre, margin = estimate[0], t_quantile(len(changes) - 1) * estimate[1]
     limit, seen = max(width or math.inf, *map(abs, changes)), sum(changes) / len(changes)
-    return max(min(centre - margin, seen), -limit), min(max(centre + margin, seen), limit)
+    # The imagined changes pull the centre towards 0. On a fine scale that would cut the far end short.
+    far = seen + (centre - seen) * step_of(changes) / limit
+    low, high = min(min(centre, far) - margin, seen), max(max(centre, far) + margin, seen)
+    return max(low, -limit), min(high, limit)
 
 
 def difference_p_value(changes: Sequence[float], width: float | None) -> float:

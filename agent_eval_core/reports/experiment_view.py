@@ -90,10 +90,14 @@ class ExperimentView:
         if experiment.front and len(experiment.arms) > 2:
             kind, names = experiment.front
             lines.append(Line("quiet", f"best score for the {SPENDING_WORDS[kind][0]}", some(names, 8)))
+        partial: dict[int, list[str]] = {}
         for kind, (cases, _) in experiment.spending.items():
             if cases < len(experiment.cases):
-                over = f"over the {plural(cases, 'case')} that every condition completed"
-                lines.append(Line("quiet", SPENDING_WORDS[kind][0], over))
+                partial.setdefault(cases, []).append(SPENDING_WORDS[kind][0])
+        for cases, words in partial.items():
+            lines.append(
+                Line("quiet", ", ".join(words), f"over the {plural(cases, 'case')} that every condition completed")
+            )
         flaky = [arm for arm in experiment.ranking if arm.flaky][:_MOST_COLUMNS]
         return [*lines, *(Line("quiet", f"flaky in {arm.name}", some(arm.flaky)) for arm in flaky)]
 

@@ -139,7 +139,9 @@ def test_repetitions_with_gaps():
 def test_a_crash_is_no_saving_and_a_dearer_worse_condition_is_off_the_front():
     costs = {"0": 1, "1": 2, "2": 3}
     run = results("PFFX", "PPPP", "PPFP")
-    found = statistics(with_rows(run, lambda row: {"cost_usd": 0.01 if row.case_id == "3__0" else costs[row.variant]}))
+    run = with_rows(run, lambda row: {"cost_usd": 0.01 if row.case_id == "3__0" else costs[row.variant]})
+    found = statistics(run)
+    assert RunView(run).experiment.notes[-1][1:3] == ("cost", "over the 3 cases that every condition completed")
     assert {name: each["cost_usd"] for name, each in found["conditions"].items()} == costs
     assert found["differences"][0]["cost_usd"] == {"cases": 3, "subject": 2, "reference": 1}
     assert found["front"] == {"by": "cost_usd", "conditions": ["0", "1"]}
