@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
+
+from cyclopts import Parameter
 
 _SHAPE_RESULTS = (
     *("model", "subagent_model", "skill", "effort", "cases", "trials", "timeout", "max_budget"),
     *("no_llm_judges", "samples", "baseline", "max_cost"),
+    *("tasks", "variant", "agent", "category", "difficulty", "max_tasks", "ablate"),
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    config: Path | None = None
-    """The eval.yaml. By default, the one found in eval/ or the working directory."""
+    config: Annotated[Path | None, Parameter(alias="-c")] = None
+    """An eval.yaml, context-eval.yaml, evals.json or trigger set. By default, the one that the project has."""
     model: str | None = None
     """The model under test, in place of models.skill."""
     subagent_model: str | None = None
@@ -22,11 +25,25 @@ class RunOptions:
     """The skill to call, in place of the config's."""
     effort: str | None = None
     """The reasoning effort, in place of runner.effort."""
-    cases: list[str] | None = None
+    tasks: str | None = None
+    """A dataset, in place of the config's."""
+    cases: Annotated[list[str] | None, Parameter(alias="--task-id")] = None
     """Run only these cases."""
+    category: list[str] | None = None
+    """Run only the cases of these categories."""
+    difficulty: list[str] | None = None
+    """Run only the cases of these difficulties."""
+    max_tasks: int | None = None
+    """Run only the first so many cases."""
+    variant: list[str] | None = None
+    """Run only these variants."""
+    agent: list[str] | None = None
+    """Run only these agent profiles."""
+    ablate: bool = False
+    """Run each condition without its skill too, as a control."""
     trials: int | None = None
     """How many times to run each case."""
-    parallelism: int | None = None
+    parallelism: Annotated[int | None, Parameter(alias="--jobs")] = None
     """How many agents run at once."""
     timeout: float | None = None
     """Seconds for each call of the agent."""
@@ -38,6 +55,8 @@ class RunOptions:
     """How many times to ask each model judge."""
     baseline: str | None = None
     """An earlier run, by id or directory, to compare with."""
+    reuse: str | None = None
+    """An earlier run whose unchanged trials are taken over."""
     max_cost: float | None = None
     """US dollars for the whole run, agents and judges together."""
     stop_early: bool = False

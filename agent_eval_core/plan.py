@@ -11,7 +11,7 @@ from typing import Any
 
 from agent_eval_core.conditions import Condition, Step, build_conditions
 from agent_eval_core.config import templates
-from agent_eval_core.config.dataset import Case
+from agent_eval_core.config.case import Case
 from agent_eval_core.config.fields import MAX_NAME_BYTES, one_segment
 from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problems, UsageError
@@ -44,7 +44,14 @@ class Plan:
 
     @property
     def hash(self) -> str:
-        return hash_value([(trial.id, trial.case.input_hash, trial.condition.hash) for trial in self.trials])
+        return hash_value([(trial.id, trial.planned.task_hash, trial.condition.hash) for trial in self.trials])
+
+    @property
+    def running_order(self) -> list[Trial]:
+        """The conditions take turns at going first, since the first meets cold caches."""
+        count = len(self.conditions)
+        blocks = (self.trials[start : start + count] for start in range(0, len(self.trials), count))
+        return [block[(number + place) % count] for number, block in enumerate(blocks) for place in range(count)]
 
     @property
     def steps(self) -> list[Step]:
@@ -77,46 +84,53 @@ def make_plan(suite: Suite, options: RunOptions, problems: Problems) -> Plan:
     conditions = build_conditions(suite, options, problems)
     check_execution(suite, options, problems)
     if options.gold and len(conditions) > 1:
-        problems.error(None, "--gold needs a single condition; pin the matrix's factors with flags such as --model")
+        problems.error(None, "--gold needs a single condition; choose one with flags such as --model and --variant")
     for condition in conditions:
         for step in condition.steps:
             _check_step(step, condition, suite.cases, problems)
-    repetitions = options.trials or (suite.config.matrix.replications if suite.config.matrix else 1)
+    matrix = suite.config.matrix
+    repetitions = options.trials or suite.config.execution.trials or (matrix.replications if matrix else 1)
     if len(suite.cases) * len(conditions) * repetitions > MAX_TRIALS:
         problems.error(None, f"the plan has more than the limit of {MAX_TRIALS:,} trials")
         problems.raise_errors()
     trials = [
-        _trial(case, condition, repetition, repetitions)
+        _trial(suite, case, condition, repetition, repetitions)
         for case, repetition, condition in itertools.product(suite.cases, range(1, repetitions + 1), conditions)
     ]
-    _check_names(trials, problems)
+    _check_names(trials, suite.config.dataset_key, problems)
     return Plan(suite=suite, options=options, conditions=conditions, repetitions=repetitions, trials=trials)
 
 
-def _trial(case: Case, condition: Condition, repetition: int, repetitions: int) -> Trial:
-    parts = (case.id, condition.name, f"trial-{repetition}" if repetitions > 1 else None)
+def _trial(suite: Suite, case: Case, condition: Condition, repetition: int, repetitions: int) -> Trial:
+    parts = (case.label, condition.name, f"trial-{repetition}" if repetitions > 1 else None)
+    ref = suite.ref_of(case)
+    commit = suite.source.pins.commits.get(ref) if suite.source and ref else None
     planned = PlannedTrial(
         case_id="__".join(filter(None, parts)),
         task_id=case.id,
-        variant=condition.name,
+        variant=condition.arm.name_without_profile,
+        agent_name=condition.steps[0].agent.name,
+        condition=condition.name,
+        repo_ref=ref,
+        repo_commit=commit,
         trial_index=repetition,
-        task_hash=case.input_hash,
+        task_hash=case.hash_at(commit),
         variant_hash=condition.hash,
         answers_hash=case.answers_hash,
     )
     return Trial(planned=planned, case=case, condition=condition)
 
 
-def _check_names(trials: Sequence[Trial], problems: Problems) -> None:
+def _check_names(trials: Sequence[Trial], key: str, problems: Problems) -> None:
     # Levels that collide are reported with their factor, and not again for each case.
     places = {(trial.id, trial.case.id, trial.condition.name) for trial in trials}
     counts = Counter(trial_id for trial_id, _, _ in places)
     for trial in trials:
         if counts[trial.id] > 1:
-            problems.error("dataset.path", f"two trials would share the folder name {trial.id!r}")
+            problems.error(key, f"two trials would share the folder name {trial.id!r}")
         if len(os.fsencode(trial.id)) > MAX_NAME_BYTES:
             message = f"the name of a trial's folder would be over the limit of {MAX_NAME_BYTES} bytes"
-            problems.error("dataset.path", message, trial.case.id)
+            problems.error(key, message, trial.case.id)
 
 
 def _check_options(options: RunOptions, problems: Problems) -> None:
@@ -124,6 +138,7 @@ def _check_options(options: RunOptions, problems: Problems) -> None:
         ("trials", 1),
         ("parallelism", 1),
         ("samples", 1),
+        ("max_tasks", 1),
         ("timeout", 0),
         ("max_budget", 0),
         ("max_cost", 0),
@@ -155,9 +170,9 @@ def _check_step(step: Step, condition: Condition, cases: Sequence[Case], problem
     if agent.needs_prompt and not setup.skill and not step.template:
         problems.error("execution.prompt", "there is nothing to run: set execution.skill or execution.prompt")
     if setup.tool_handlers and not agent.intercepts_tools:
-        problems.error("inputs.tools", f"the tool calls of a {setup.runner.type} agent cannot be intercepted")
+        problems.error("inputs.tools", f"the tool calls of a {agent.name} agent cannot be intercepted")
     if setup.in_repository and not agent.runs_in_repository:
-        problems.error("runner.workspace_mode", f"a {setup.runner.type} agent cannot run in the project itself")
+        problems.error("runner.workspace_mode", f"a {agent.name} agent cannot run in the project itself")
     inputs = {"batch": batch_entries(cases)} if step.is_batch else {case.id: condition.input_of(case) for case in cases}
     earlier = itertools.takewhile(lambda other: other is not step, condition.steps)
     handed_on = {
@@ -184,5 +199,5 @@ def check_agents(plan: Plan, problems: Problems) -> str:
         if step.agent.needs_model and not step.agent.setup.model:
             problems.error("models.skill", "no model is named: set it here or pass --model")
         with problems.collect(f"{step.agent.setup.key}.type"):
-            versions.append(step.agent.version())
-    return versions[0] if versions else ""
+            versions.append(step.agent.installed_version)
+    return next(filter(None, versions), "")

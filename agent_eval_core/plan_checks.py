@@ -35,8 +35,32 @@ def check_execution(suite: Suite, options: RunOptions, problems: Problems) -> No
         ]
         for key in filter(unused.get, unused):
             problems.warn(key, f"has no effect in {mode}")
+    _check_experiment(suite, options, problems)
     _check_steps(suite, problems)
     _check_batch_patterns(suite, problems)
+
+
+def _check_experiment(suite: Suite, options: RunOptions, problems: Problems) -> None:
+    config, tasks = suite.config, {case.id: case.task for case in suite.cases if case.task}
+    if config.agent and config.agents:
+        problems.error("agents", "agent and agents exclude each other")
+    if config.profiles and "repo" not in suite.file.data:
+        problems.error("repo", "is needed by an agent profile: the path of a git repository")
+    if config.profiles and config.execution.steps:
+        problems.error("execution.steps", "cannot be run by an agent profile; use runner")
+    if tasks and config.execution.mode == "batch":
+        problems.error("execution.mode", "a batch has one workspace, and each task needs its own")
+    if is_in_repository(suite, options) and (tasks or config.variants or options.ablate):
+        message = "repo works in the project itself, so it cannot go with tasks, variants or --ablate"
+        problems.error("runner.workspace_mode", message)
+    if options.gold and any(case.is_listed for case in suite.cases):
+        problems.error(None, "--gold needs a dataset with a folder for each case")
+    for case, task in tasks.items():
+        if task.repo_ref and not config.repo:
+            problems.error("repo", "is needed by a case that has a repo_ref", case)
+        expected = task.expected_outcome
+        if expected and (expected.files or expected.forbidden_paths) and not (task.hard_evaluation or task.soft):
+            problems.warn(config.dataset_key, "expected_outcome is not checked without hard_evaluation: {}", case)
 
 
 def _check_steps(suite: Suite, problems: Problems) -> None:

@@ -154,6 +154,7 @@ class TrialResult(AgentResult):
     repo_modified: bool | None = None
     batch_totals: dict[str, Any] | None = None
     """In batch mode the row has its share of the usage, and these are the whole invocation's figures."""
+    agent_version: str = ""
     trial_duration_s: float | None = None
     """From the workspace to the last check."""
     failed_setup: Literal["workspace", "overlay"] | None = None
@@ -248,14 +249,18 @@ class Row(TrialResult, PlannedTrial):
     def of(cls, trial: PlannedTrial, result: TrialResult) -> Self:
         return cls(**{**vars(result), **vars(trial)})
 
+    def result(self) -> TrialResult:
+        return TrialResult(**{name: getattr(self, name) for name in TrialResult.model_fields})
+
     @property
     def is_measured(self) -> bool:
         return self.outcome is not Outcome.UNMEASURED
 
     @property
     def total_cost_usd(self) -> float:
-        """As far as it is known."""
-        return sum(part.cost_usd or 0 for part in (self, self.judge_usage, self.hook_usage) if part)
+        """What this run spent on it, as far as that is known."""
+        parts = (self.judge_usage,) if self.reused_from else (self, self.judge_usage, self.hook_usage)
+        return sum(part.cost_usd or 0 for part in parts if part)
 
     @property
     def is_settled(self) -> bool:

@@ -56,6 +56,12 @@ def extract(archive: str | Path, folder: str | Path) -> None:
         raise UsageError(f"the archive cannot be unpacked: {error}") from None
 
 
+def tail(path: Path, size: int) -> str:
+    with open(path, "rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+        return file.read().decode(errors="replace")
+
+
 def stamp(path: str) -> tuple[int, int, int] | None:
     """It changes when the file is written."""
     try:

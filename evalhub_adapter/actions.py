@@ -119,7 +119,7 @@ def _restore(watch: Watch, settings: Mlflow) -> RunDirectory:
     with tempfile.TemporaryDirectory(prefix=".new-", dir=runs_base()) as folder:
         download(tracked_id, Path(folder, "run"), settings)
         manifest = RunDirectory(Path(folder, "run")).manifest
-        path = unused_path(manifest.eval_name.replace("/", "-").lstrip("."), slug(manifest.run_id))
+        path = unused_path(runs_base() / manifest.eval_name.replace("/", "-").lstrip("."), slug(manifest.run_id))
         path.parent.mkdir(exist_ok=True)
         os.rename(f"{folder}/run", path)
     return RunDirectory(path)

@@ -1,8 +1,10 @@
 """`--runner evalhub`."""
 
 import math
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from agent_eval_core.backends.base import Detached, RemoteBackend
 from agent_eval_core.config.schema import Mlflow
@@ -55,10 +57,11 @@ class EvalHubBackend(RemoteBackend):
             if step.agent.needs_model and not step.agent.setup.model:
                 problems.error("models.skill", "no model is named: set it here or pass --model")
         problems.raise_errors()
-        self._bundle = Bundle.of(plan, redactor, problems)
-        if not options.dry_run:
-            self._connect(plan, problems)
-        return self._bundle.listing()
+        with tempfile.TemporaryDirectory() as scratch:
+            self._bundle = Bundle.of(plan, redactor, problems, Path(scratch))
+            if not options.dry_run:
+                self._connect(plan, problems)
+            return self._bundle.listing()
 
     def _connect(self, plan: Plan, problems: Problems) -> None:
         with problems.collect(), as_usage_error():

@@ -1,7 +1,7 @@
 """A suite, packed for a pod. The same content always gives the same bytes."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_eval_core.baseline.find import locate_baseline
@@ -12,12 +12,17 @@ from agent_eval_core.redaction import Redactor
 from agent_eval_core.store import layout
 from agent_eval_core.store.location import stored_runs
 from agent_eval_core.store.review import REVIEW
+from agent_eval_core.workspaces.git import make_git_dir
+from agent_eval_core.workspaces.history import copy_history, pack_files
+from agent_eval_core.workspaces.source import Source
 from evalhub_adapter.contents import needed_files
 from evalhub_adapter.parcel import MAX_BYTES, MAX_FILES, Parcel
 
 RUNS = "runs"
 BASELINE = ".baseline"
-"""Inside the bundle's runs folder."""
+REUSED = ".reused"
+"""Both are inside the bundle's runs folder."""
+REPOSITORY = "repository.git"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,11 +33,14 @@ class Bundle:
     config: str
 
     @classmethod
-    def of(cls, plan: Plan, redactor: Redactor, problems: Problems) -> "Bundle":
+    def of(cls, plan: Plan, redactor: Redactor, problems: Problems, scratch: Path) -> "Bundle":
+        """Some of its files are made in `scratch`."""
         suite, root = plan.suite, plan.suite.file.project_root
         with reading_files():
             needed = needed_files(plan, problems)
-        folders = [os.path.relpath(suite.dataset / name, root) for name in case_ids(suite.dataset)]
+        folders = [
+            os.path.relpath(suite.dataset / name, root) for name in case_ids(suite.dataset) if suite.dataset.is_dir()
+        ]
         depth = max(place.split("/").count("..") for place in (*needed.files, *folders))
         project = "/".join(["project", *root.parts[len(root.parts) - depth :]])
 
@@ -47,6 +55,8 @@ class Bundle:
         for place, run in _earlier_runs(plan).items():
             parcel.add_tree(f"{RUNS}/{place}", run, left_out=(layout.LOCK,))
         with problems.collect(), reading_files():
+            if suite.source:
+                _add_repository(parcel, suite.source, scratch)
             _check(parcel, redactor)
         return cls(parcel=parcel, project=project, config=os.path.relpath(suite.file.path, root))
 
@@ -60,11 +70,24 @@ def _earlier_runs(plan: Plan) -> dict[str, Path]:
     """The baseline, and the reviewed runs that judges take their examples from."""
     file, runs = plan.suite.file, {}
     if any(judge.examples for judge in file.config.judges) and not plan.options.no_llm_judges:
-        runs = {f"{file.eval_name}/{run.name}": run for run in stored_runs(file.eval_name) if (run / REVIEW).exists()}
+        runs = {f"{file.eval_name}/{run.name}": run for run in stored_runs(file.runs_folder) if (run / REVIEW).exists()}
         runs.pop(f"{file.eval_name}/{plan.options.run_id}", None)
     if plan.options.baseline and (baseline := plan.suite.panel.judging.baseline):
         runs[f"{BASELINE}/{baseline.run_id}"] = locate_baseline(plan.options.baseline, file)
+    if plan.options.reuse:
+        runs[REUSED] = locate_baseline(plan.options.reuse, file)
     return runs
+
+
+def _add_repository(parcel: Parcel, source: Source, scratch: Path) -> None:
+    """Only the pinned commits and their ancestors. The run's manifest says which commit each ref stands for."""
+    starts = copy_history(replace(source, pins=source.pins.changed(hidden=[])), scratch / "history").values()
+    shallow = "".join(dict.fromkeys(start.shallow for start in starts))
+    make_git_dir(scratch / REPOSITORY, "ref: refs/heads/main", borrows_from=[], shallow=shallow)
+    parcel.add_tree(REPOSITORY, scratch / REPOSITORY)
+    parcel.folders.append(f"{REPOSITORY}/refs")
+    for file in pack_files([start.stores[-1] for start in starts]):
+        parcel.add(f"{REPOSITORY}/objects/pack/{file.name}", str(file))
 
 
 def _check(parcel: Parcel, redactor: Redactor) -> None:

@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent_eval_core import trees
-from agent_eval_core.config.dataset import Case
+from agent_eval_core.config.case import Case
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.config.schema import SharedFile
+from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problems
 from agent_eval_core.plan import Plan
 from agent_eval_core.store.location import runs_base
@@ -27,17 +28,18 @@ def needed_files(plan: Plan, problems: Problems) -> ProjectFiles:
     suite, root = plan.suite, plan.suite.file.project_root
     _refuse_absolute_paths(suite.file, problems)
     agents = [step.agent for step in plan.steps]
-    folders = [*usual_entries(root).values(), *(root / name for name in suite.config.execution.symlinks)]
+    usual = [path for place, path in usual_entries(root).items() if place.startswith(".claude/") or not suite.source]
+    folders = [*usual, *(root / name for name in suite.config.execution.symlinks)]
     folders += [source for agent in agents for source in agent.staged().values()]
     folders += [folder / ".claude-plugin" for agent in agents for folder in agent.setup.plugin_dirs]
     folders += _named_in_config(suite.file, problems)
     scripts = [source for agent in agents for source in agent.sources()]
-    scripts += _named_in_scripts(suite.file, _commands(suite.file))
+    scripts += _named_in_scripts(suite.file, [*_commands(suite.file), *_task_commands(suite)])
     code = [*scripts, *suite.panel.private_files]
     checks = [judge.check for judge in suite.config.judges if judge.check]
     code += imported_files(code, checks, suite.panel.import_paths)
     wanted = {_place(path, root): path for path in (*folders, *code, root / _SETTINGS) if path.exists()}
-    gathered = ProjectFiles.gather(wanted, private=[suite.dataset, runs_base()])
+    gathered = ProjectFiles.gather(wanted, private=[suite.answers[0], runs_base(), suite.file.runs_folder])
     named = [*suite.file.chain, *(path for case in suite.cases for path in _case_files(case))]
     return ProjectFiles({**gathered.files, **{_place(path, root): path for path in named}}, gathered.links)
 
@@ -49,6 +51,9 @@ def _place(path: Path, root: Path) -> str:
 def _case_files(case: Case) -> Iterator[Path]:
     """Hooks may read anything in the case's folder."""
     yield from (*case.judged_with, *map(Path, case.workspace_files.values()))
+    if case.is_listed:
+        yield from case.answer_key
+        return
     for name, source in trees.files_under(case.folder):
         if not any(map(is_private_name, name.split("/"))):
             yield Path(source)
@@ -61,6 +66,8 @@ def _config_paths(file: ConfigFile) -> Iterator[tuple[str, str]]:
     for entry in config.dataset.workspace.files:
         if isinstance(entry, SharedFile):
             yield "dataset.workspace.files", entry.source
+    for name, variant in config.variants.items():
+        yield from ((f"variants.{name}.overlays", overlay.source) for overlay in variant.overlays)
     for judge in config.judges:
         for path in (judge.prompt_file, *judge.context, *(judge.agent.context if judge.agent else ())):
             if path:
@@ -71,8 +78,10 @@ def _config_paths(file: ConfigFile) -> Iterator[tuple[str, str]]:
 
 def _named_in_config(file: ConfigFile, problems: Problems) -> Iterator[Path]:
     for key, path in _config_paths(file):
-        found = [base / path for base in (file.project_root, file.folder) if (base / path).exists()]
-        yield from found[:1]
+        found = [
+            Path(os.path.normpath(base / path)) for base in (file.project_root, file.folder) if (base / path).exists()
+        ]
+        yield from found[-1:] if key.startswith("variants.") else found[:1]
         if not found and key == "evalhub.include":
             problems.error(key, f"{path!r} was not found")
 
@@ -81,7 +90,7 @@ def _refuse_absolute_paths(file: ConfigFile, problems: Problems) -> None:
     config = file.config
     runners = [config.runner, *(step.runner for step in config.execution.steps if step.runner)]
     plugins = (("runner.plugin_dirs", path) for runner in runners for path in runner.plugin_dirs)
-    for key, path in (("dataset.path", config.dataset.path), *plugins, *_config_paths(file)):
+    for key, path in ((config.dataset_key, config.dataset_path), *plugins, *_config_paths(file)):
         if path.startswith(("/", "~")):
             problems.error(key, f"{path!r} would not exist in a pod; write it from the project root")
 
@@ -93,6 +102,13 @@ def _commands(file: ConfigFile) -> Iterator[str]:
         yield json.dumps([runner.command, runner.settings.get("hooks")], default=str)
     with suppress(OSError):
         yield (file.project_root / _SETTINGS).read_text(errors="replace")
+
+
+def _task_commands(suite: Suite) -> Iterator[str]:
+    """They run in the workspace, so they reach the project only through a variable."""
+    for task in (case.task for case in suite.cases if case.task):
+        checks = [check.command for check in task.hard.command_checks] if task.hard else []
+        yield from (each for each in (*task.validation_over(suite.config.evaluation).commands, *checks) if "$" in each)
 
 
 def _named_in_scripts(file: ConfigFile, scripts: Iterable[str]) -> list[Path]:

@@ -18,9 +18,10 @@ from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.run import Session, open_session
 from agent_eval_core.records import Row
 from agent_eval_core.store.run_directory import RunDirectory
+from agent_eval_core.workspaces.source import PATH_VARIABLE
 from evalhub_adapter import shards
 from evalhub_adapter.api import Json, message
-from evalhub_adapter.bundle import BASELINE, RUNS
+from evalhub_adapter.bundle import BASELINE, REPOSITORY, REUSED, RUNS
 from evalhub_adapter.depot import Depot, open_depot
 from evalhub_adapter.events import Events
 from evalhub_adapter.model_access import model_variables
@@ -89,8 +90,17 @@ class ShardRun:
             depot.receive(given.seed or "", path)
             self._seed = seed = RunDirectory(path).manifest
             baseline = f"{BASELINE}/{seed.judging.baseline.run_id}" if seed.judging.baseline else None
+            reused = self._folder / RUNS / REUSED
+            if seed.pins:
+                os.environ[PATH_VARIABLE] = str(self._folder / REPOSITORY)
             return RunOptions(
-                config=config, resume=True, run_id=str(path), baseline=baseline, max_cost=given.max_cost, **shared
+                reuse=str(reused) if reused.exists() else None,
+                config=config,
+                resume=True,
+                run_id=str(path),
+                baseline=baseline,
+                max_cost=given.max_cost,
+                **shared,
             )
         project = given.project or (_TEST_DATA if os.path.isdir(_TEST_DATA) else None)
         if not project or not os.path.isdir(project):

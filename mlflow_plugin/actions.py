@@ -18,7 +18,7 @@ from agent_eval_core.errors import Problem, Problems, UsageError, short_path
 from agent_eval_core.pipeline.finish import EXIT_NOT_TRACKED
 from agent_eval_core.redaction import Redactor
 from agent_eval_core.reports.lines import plural
-from agent_eval_core.store.location import find_run, slug, unused_path
+from agent_eval_core.store.location import find_run, runs_base, slug, unused_path
 from agent_eval_core.store.run_directory import RunDirectory
 from mlflow_plugin.connection import Connection, TrackingError, connect
 from mlflow_plugin.tracker import settings_of
@@ -90,7 +90,7 @@ def fetch(
         eval_name = found.data.tags.get(EVAL_TAG, "").replace("/", "-").lstrip(".") or "fetched"
         state = found.data.tags[archive.ARCHIVE_TAG]
         run_id = slug(found.data.params.get("run_id", "")).lstrip(".") or "fetched"
-        path = unused_path(eval_name, run_id, unless=lambda path: archive.state(path) == state)
+        path = unused_path(runs_base() / eval_name, run_id, unless=lambda path: archive.state(path) == state)
         if not path.exists():
             archive.download(connection, found, path)
     _print(short_path(path), {"run_dir": short_path(path)} if json else None)

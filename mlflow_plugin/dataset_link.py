@@ -32,13 +32,13 @@ def dataset_inputs(connection: Connection, manifest: Manifest, *, mirrors: bool)
 def _mirror_if_current(connection: Connection, dataset_id: str | None, manifest: Manifest) -> Path | None:
     """Sending an old run must not turn the team's dataset back."""
     problems = Problems()
-    file = load_config(Path(manifest.config_chain[-1]), problems)
+    file = load_config(Path(manifest.config_chain[-1]), problems).with_dataset(manifest.options.get("tasks"))
     folder = find_dataset(file)
     used = {trial.task_id: (trial.task_hash, trial.answers_hash) for trial in manifest.case_matrix}
     cases = load_cases(file, folder, list(used), problems)
-    if file.eval_name != manifest.eval_name or used != {
-        case.id: (case.input_hash, case.answers_hash) for case in cases
-    }:
+    commits = {trial.task_id: trial.repo_commit for trial in manifest.case_matrix}
+    today = {case.id: (case.hash_at(commits[case.id]), case.answers_hash) for case in cases}
+    if file.eval_name != manifest.eval_name or used != today:
         return None
     if dataset_id:
         is_whole = not manifest.is_subset and len(case_ids(folder)) == len(used)

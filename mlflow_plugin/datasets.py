@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from agent_eval_core import trees
 from agent_eval_core.config import documents
+from agent_eval_core.config.case import Case
 from agent_eval_core.config.case_files import ANNOTATION_FILES
-from agent_eval_core.config.dataset import Case
 from agent_eval_core.redaction import Redactor
 from mlflow_plugin import text
 from mlflow_plugin.connection import Connection, all_pages
@@ -78,7 +78,7 @@ def _record(case: Case, redactor: Redactor) -> Json:
 
 
 def _reference_files(case: Case) -> Iterator[tuple[str, str]]:
-    for path in case.answer_key:
+    for path in () if case.is_listed else case.answer_key:
         found = trees.files_under(path) if path.is_dir() else [("", str(path))]
         for name, source in found if path.name not in ANNOTATION_FILES else ():
             with open(source, encoding="utf-8-sig", errors="replace") as file:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from agent_eval_core.config.execution import ToolHandler
+from agent_eval_core.config.experiments import Profile
 from agent_eval_core.config.runner import Permissions, Runner
 from agent_eval_core.errors import Problem
 from agent_eval_core.processes.command import Exit
@@ -27,6 +28,10 @@ class AgentSetup:
     """With the effective `effort`, and with `execution.env` under its own `env`."""
     key: str = "runner"
     """Where `runner` stands in the config, for messages."""
+    profile: Profile | None = None
+    """With one, `runner` gives only the variables."""
+    variant: str = ""
+    """For a profile that asks for it by name. No other agent may be told."""
     permissions: Permissions = field(default_factory=Permissions)
     skill: str | None = None
     """`name` or `plugin:name`; None in prompt mode."""
@@ -69,6 +74,15 @@ class Logs:
     def subagents(self) -> Path:
         return self.folder / "subagents"
 
+    @cached_property
+    def prompt(self) -> Path:
+        return self.folder / "prompt.md"
+
+    @cached_property
+    def artifacts(self) -> Path:
+        """A folder for the agent's own reports."""
+        return self.folder / "artifacts"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Invocation:
@@ -83,6 +97,7 @@ class Invocation:
     workspace: Path
     logs: Logs
     warden: Warden
+    repo_ref: str = ""
     case_files: tuple[Path, ...] = ()
     """Where the case has its input and `answers.yaml`, if it does, for whoever answers the agent's questions."""
     hook_usage: list[JudgeUsage] = field(default_factory=list)
@@ -109,6 +124,10 @@ class Agent(ABC):
     def __init__(self, setup: AgentSetup) -> None:
         self.setup = setup
 
+    @property
+    def name(self) -> str:
+        return self.setup.runner.type
+
     def check(self, inputs: Mapping[str, Mapping[str, Any]]) -> Iterable[Problem]:
         """Mistakes in the setup, given each case's input by id. It needs no installed agent, key or network."""
         return ()
@@ -119,6 +138,14 @@ class Agent(ABC):
     def version(self) -> str:
         """The installed runtime's version, or "" if it has none. Raises UsageError when it is not installed."""
         return ""
+
+    @cached_property
+    def installed_version(self) -> str:
+        return self.version()
+
+    def definition(self) -> object:
+        """The settings that make it what it is. Editing one changes the plan."""
+        return self.setup.runner.model_dump(exclude={"plugin_dirs"})
 
     def get_ready(self, models: "Models", note: Callable[[str], None]) -> bool:
         """Does what must be done once before a real run, or raises UsageError. True if it wrote one of `sources`."""

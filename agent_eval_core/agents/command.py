@@ -10,15 +10,15 @@ from typing import Any
 
 from agent_eval_core import trees
 from agent_eval_core.agents.base import Agent, Invocation
-from agent_eval_core.agents.command_line import CommandLine
+from agent_eval_core.agents.command_line import CommandLine, check_arguments
 from agent_eval_core.agents.command_metrics import METRICS_FILE, OUTPUT_DIR, read_metrics
-from agent_eval_core.agents.events import event_line
-from agent_eval_core.agents.streams import read_events
+from agent_eval_core.agents.streams import log_events
 from agent_eval_core.config.environment import resolve_env
 from agent_eval_core.config.templates import PLACEHOLDER
 from agent_eval_core.errors import Problem, UsageError, near_miss
 from agent_eval_core.processes.command import Command, Exit
 from agent_eval_core.records import AgentResult
+from agent_eval_core.workspaces.git import without_repository
 from agent_eval_core.workspaces.project_files import usual_entries
 
 _SHELL_OPERATORS = {"|", "||", "&&", ">", ">>", "<", "2>&1"}
@@ -42,7 +42,7 @@ class CommandAgent(Agent):
 
     @cached_property
     def _caller_env(self) -> dict[str, str]:
-        return dict(os.environ)
+        return without_repository(os.environ)
 
     @cached_property
     def _fixed_values(self) -> dict[str, str]:
@@ -113,12 +113,7 @@ class CommandAgent(Agent):
                 yield Problem(f"the input has no {name!r}; write {{{name}?}} if it is optional", key, case=case)
 
     def check_call(self, text: str, fields: Mapping[str, Any]) -> None:
-        try:
-            words = list(map(os.fsencode, self._command.fill(self._values(fields, text, "."))))
-        except UnicodeEncodeError as error:
-            raise UsageError(f"an argument cannot be written in {error.encoding}; use a UTF-8 locale") from None
-        if any(b"\0" in word or len(word) >= 2**17 for word in words):
-            raise UsageError("an argument would hold a NUL or exceed 128 KB; have the agent read input.yaml instead")
+        check_arguments(self._command.fill(self._values(fields, text, ".")))
 
     @cached_property
     def _fixed_words(self) -> list[str]:
@@ -165,8 +160,6 @@ class CommandAgent(Agent):
                 stderr=str(logs.stderr),
             )
         )
-        if exit.ending != "not_started" and (events := read_events(logs.stdout)):
-            with open(logs.events, "w", encoding="utf-8") as file:
-                file.writelines(map(event_line, events))
+        log_events(logs.stdout, logs.events)
         has_reported = exit.ending == "exited" and trees.stamp(f"{workspace}/{METRICS_FILE}") != earlier_report
         return self.result_of(exit, **(read_metrics(invocation.workspace) if has_reported else {}))

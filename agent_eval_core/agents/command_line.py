@@ -50,3 +50,12 @@ class CommandLine:
                 places.add(index)
             in_options, takes_code = bool(re.fullmatch(program, os.path.basename(word))), False
         return places
+
+
+def check_arguments(words: Sequence[str]) -> None:
+    try:
+        encoded = list(map(os.fsencode, words))
+    except UnicodeEncodeError as error:
+        raise UsageError(f"an argument cannot be written in {error.encoding}; use a UTF-8 locale") from None
+    if any(b"\0" in word or len(word) >= 2**17 for word in encoded):
+        raise UsageError("an argument would hold a NUL or exceed 128 KB; have the agent read it from a file instead")

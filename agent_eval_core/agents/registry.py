@@ -8,6 +8,10 @@ _KNOWN_ELSEWHERE = ("cursor", "fullsend")
 
 
 def create_agent(setup: AgentSetup) -> Agent:
+    if setup.profile:
+        from agent_eval_core.agents.profile.agent import ProfileAgent
+
+        return ProfileAgent(setup)
     name, installed = setup.runner.type, extensions.installed("agents")
     if name in installed:
         agent: Agent = installed[name].load()(setup)

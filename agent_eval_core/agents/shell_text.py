@@ -16,6 +16,9 @@ _TOKEN = re.compile(
 )
 _READS_CODE = re.compile(rf"(?<![\w.-])(eval\s|(?:{SHELLS}|{INTERPRETERS})\s+(?:-\w+\s+)*-[a-z]*[ce]\s)")
 _READS_STDIN = re.compile(rf"(?<![\w.-])(?:{SHELLS}|{INTERPRETERS})(?:\s+-\w*)*(?:\s+-s?\s.*)?\s*<<")
+_INNER_SHELL = re.compile(
+    rf"""(?P<shell>(?<![\w.-]){SHELLS}\s+(?:-\w+\s+)*-[a-z]*c\s+)(?P<code>'[^']*'|"(?:[^"\\$`]|\\")*")(?![^\s;|&<>)])"""
+)
 _REFERENCE = {"'": "'\"${%s}\"'", '"': "${%s}", "heredoc": "${%s}"}
 _CLOSER = {"$(": ")", "(": ")", "$((": ")", "`": "`", '"': '"', "'": "'", "#": "\n"}
 
@@ -31,6 +34,8 @@ def refuse_as_code(name: str) -> UsageError:
 
 def fill_script(script: str, values: Mapping[str, str]) -> str:
     """Each value is assigned to a shell variable first, and the shell never parses what a variable holds."""
+    script, inner_scripts = _with_inner_scripts_filled(script, values)
+    values = {**values, **inner_scripts}
     scanner, assignments, filled = _Scanner(), {}, []
     for token in _TOKEN.finditer(script):
         name = token["name"]
@@ -38,7 +43,7 @@ def fill_script(script: str, values: Mapping[str, str]) -> str:
             filled.append(scanner.read(token))
         elif scanner.context == "#":
             filled.append(token[0])
-        elif scanner.is_in_code():
+        elif name not in inner_scripts and scanner.is_in_code():
             if values[name] and not is_harmless(values[name]):
                 raise refuse_as_code(name)
             filled.append(values[name])
@@ -49,6 +54,23 @@ def fill_script(script: str, values: Mapping[str, str]) -> str:
             filled.append(_REFERENCE.get(scanner.context, '"${%s}"') % variable)
             scanner.command += "_"
     return "".join([*assignments.values(), *filled])
+
+
+def _with_inner_scripts_filled(script: str, values: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """The code of a `sh -c '...'` becomes a value itself, if the outer shell would hand it over as it stands."""
+    scanner, inner, done = _Scanner(), dict[str, str](), 0
+
+    def lifted(call: re.Match[str]) -> str:
+        nonlocal done
+        for token in _TOKEN.finditer(script, done, call.start()):
+            scanner.read(token)
+        done = call.start()
+        if scanner.context or scanner.is_in_code() or not any(f"{{{name}" in call["code"] for name in values):
+            return call[0]
+        inner[name := f"inner-script-{len(inner)}"] = fill_script(shlex.split(call["code"])[0], values)
+        return f"{call['shell']}{{{name}}}"
+
+    return _INNER_SHELL.sub(lifted, script), inner
 
 
 @dataclass

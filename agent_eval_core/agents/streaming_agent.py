@@ -1,6 +1,5 @@
 """What Claude Code and Codex share: a program that takes a prompt on stdin and reports in JSON lines."""
 
-import os
 import re
 import shutil
 import signal
@@ -12,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, NamedTuple
 
+from agent_eval_core import trees
 from agent_eval_core.agents.base import Agent, Invocation, Logs
 from agent_eval_core.agents.event_log import Follower
 from agent_eval_core.agents.events import shortened
@@ -114,13 +114,9 @@ class StreamingAgent(Agent):
         if not (path := shutil.which(self.program)):
             raise UsageError(self.problem("type", f"{self.program} is not on PATH; {advice}"))
         try:
-            printed = subprocess.run(
-                [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=_VERSION_SECONDS, check=True
-            )
-        except (OSError, subprocess.SubprocessError) as error:
+            return printed_version(path)
+        except OSError as error:
             raise UsageError(self.problem("type", f"{path} does not run ({error}); {advice}")) from error
-        found = re.search(r"\d+\.\d+\S*", printed.stdout.decode(errors="replace"))
-        return found[0] if found else ""
 
     def follow(
         self,
@@ -199,6 +195,18 @@ class StreamingAgent(Agent):
         )
 
 
+def printed_version(program: str) -> str:
+    """Raises OSError if the program does not run."""
+    try:
+        printed = subprocess.run(
+            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=_VERSION_SECONDS, check=True
+        )
+    except subprocess.SubprocessError as error:
+        raise OSError(error) from None
+    found = re.search(r"\d+\.\d+\S*", printed.stdout.decode(errors="replace"))
+    return found[0] if found else ""
+
+
 def _prefix_of(model: str) -> str:
     return model.partition(":/")[0] if ":/" in model else ""
 
@@ -216,11 +224,7 @@ def scratch_folder(logs: Logs) -> Iterator[Path]:
 
 
 def stderr_tail(logs: Logs) -> str:
-    if not logs.stderr.exists():
-        return ""
-    with logs.stderr.open("rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - _STDERR_TAIL_BYTES, 0))
-        return file.read().decode(errors="replace")
+    return trees.tail(logs.stderr, _STDERR_TAIL_BYTES) if logs.stderr.exists() else ""
 
 
 def last_words(logs: Logs, lines: int = 6) -> str:

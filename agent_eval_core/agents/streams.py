@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agent_eval_core.agents.claude_code.stream import ClaudeReader
 from agent_eval_core.agents.codex.stream import CodexReader
-from agent_eval_core.agents.events import Event
+from agent_eval_core.agents.events import Event, event_line
 from agent_eval_core.agents.json_lines import parse_object, read_objects
 from agent_eval_core.agents.stream_reader import StreamReader
 
@@ -28,6 +28,12 @@ def read_events(stdout: Path) -> Iterator[Event] | None:
             if reader.recognises(line):
                 return _events(reader(), stdout)
     return None
+
+
+def log_events(stdout: Path, log: Path) -> None:
+    if events := read_events(stdout):
+        with open(log, "w", encoding="utf-8") as file:
+            file.writelines(map(event_line, events))
 
 
 def _events(reader: StreamReader, stdout: Path) -> Iterator[Event]:

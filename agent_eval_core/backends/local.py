@@ -11,15 +11,17 @@ from pathlib import Path
 from agent_eval_core.agents.base import Logs
 from agent_eval_core.backends.base import Backend, Job
 from agent_eval_core.errors import Problems
-from agent_eval_core.pipeline.sitting import Sitting, sittings_of
+from agent_eval_core.pipeline.hooks import HookFailed
+from agent_eval_core.pipeline.sitting import Files, Sitting, sittings_of
 from agent_eval_core.pipeline.stage import Stage
 from agent_eval_core.pipeline.trial import run_sitting
 from agent_eval_core.plan import Plan, check_agents
 from agent_eval_core.processes.warden import Warden
 from agent_eval_core.turns import taking_turns
 from agent_eval_core.workspaces.changes import Snapshot
+from agent_eval_core.workspaces.checkouts import Checkouts
 from agent_eval_core.workspaces.repository import Repository
-from agent_eval_core.workspaces.workspace import Workspace
+from agent_eval_core.workspaces.workspace import SetupFailed, Workspace
 
 _Work = tuple[Sitting, Workspace | Repository]
 
@@ -31,12 +33,19 @@ class LocalBackend(Backend):
     def execute(self, job: Job) -> None:
         stage, plan = job.stage, job.stage.plan
         # Copied once, so that editing the project during a run changes no trial.
+        harness, checkouts = job.scratch.harness, Checkouts(plan.suite.source, job.scratch.harness / "checkouts")
+        given = {
+            each.content_hash: each
+            for condition in plan.conditions
+            for each in (condition.project_files, condition.overlays)
+        }
+        frozen = {name: files.frozen_in(harness / name) for name, files in given.items()}
         copies = {
-            condition.name: condition.project_files.copy_to(job.scratch.harness / f"project-{number}")
-            for number, condition in enumerate(plan.conditions)
+            each.name: Files(frozen[each.project_files.content_hash], frozen[each.overlays.content_hash])
+            for each in plan.conditions
         }
         sittings = sittings_of(plan, job.trials, job.scratch)
-        work = [(sitting, sitting.workspace(stage.view.paths, copies)) for sitting in sittings]
+        work = [(each, each.workspace(stage.view.paths, copies[each.condition.name], checkouts)) for each in sittings]
         root = sittings[0].path if sittings[0].is_batch else job.scratch.root
         stage = replace(stage, hooks=stage.hooks.given({"AGENT_EVAL_WORKSPACE": root}))
         with closing(Warden(job.interrupt)) as warden:
@@ -54,7 +63,10 @@ def _after_before_all(stage: Stage, work: list[_Work], root: Path, warden: Warde
     firsts: dict[str, tuple[Path, Snapshot]] = {}
     copies = [(sitting, workspace) for sitting, workspace in work if isinstance(workspace, Workspace)]
     for sitting, workspace in copies:
-        workspace.create()
+        try:
+            workspace.create()
+        except SetupFailed as failure:
+            raise HookFailed(f"{sitting.subject}: {failure}") from None
         if sitting.subject not in firsts:
             firsts[sitting.subject] = workspace.path, Snapshot(workspace.path, left_out=())
     hooks = stage.hooks.before("before_all", warden, stage.plan.suite.file.project_root, outputs_in=root)

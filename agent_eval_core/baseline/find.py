@@ -27,7 +27,7 @@ def locate_baseline(name: str, file: ConfigFile) -> Path:
     if reference and tracker in extensions.installed("trackers"):
         path: Path = extensions.load("trackers", tracker)().fetch(reference, file)
         return path
-    return find_run(name, file.eval_name)
+    return find_run(name, file.runs_folder)
 
 
 def load_baseline(name: str, file: ConfigFile) -> Found:

@@ -10,7 +10,6 @@ from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.errors import Problems, UsageError
 from agent_eval_core.judges.member import Member
 from agent_eval_core.options import RunOptions
-from agent_eval_core.store.location import runs_base
 from agent_eval_core.store.manifest import Judging
 
 _KEY = f"judges[{PAIRWISE}]"
@@ -25,7 +24,7 @@ def with_baseline(
     if options.baseline:
         with problems.collect():
             found = load_baseline(options.baseline, file)
-            if options.run_id and found.path == runs_base() / file.eval_name / options.run_id:
+            if options.run_id and found.path == file.runs_folder / options.run_id:
                 raise UsageError("--baseline: a run cannot be compared with itself; choose another --run-id")
             _warn_if_unrelated(found, file, options, problems)
             return compared_with(found, judging, file, options, problems)

@@ -3,13 +3,16 @@
 import codecs
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from agent_eval_core import trees
 from agent_eval_core.config import documents
+from agent_eval_core.config.case import Case
 from agent_eval_core.config.case_files import ANNOTATION_FILES, INPUT_FILES, files_named_by, is_reference
+from agent_eval_core.config.case_lists import read_list, usable_id
+from agent_eval_core.config.entries import task_in
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.errors import Problem, Problems, UsageError, did_you_mean, near_miss, reading_files
 from agent_eval_core.hashing import hash_bytes, hash_file, hash_value
@@ -18,62 +21,45 @@ _NOT_CASES = {"__pycache__", "__MACOSX"}
 _LITTER = ".DS_Store"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Case:
-    id: str
-    folder: Path
-    input_name: str | None
-    input_content: bytes
-    input: Any
-    """Parsed, with numbers and booleans that print as they were written."""
-    annotations: dict[str, Any]
-    workspace_files: dict[str, str]
-    """The source of each further file that the agent gets, by its place in the workspace."""
-    judged_with: tuple[Path, ...]
-    """The annotations file and the files that it names."""
-    answer_key: tuple[Path, ...]
-    """Those and the references, less what the config hands to the agent."""
-    input_hash: str
-    """Of all that the agent gets."""
-    answers_hash: str
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        return self.input if isinstance(self.input, dict) else {}
-
-
 def find_dataset(file: ConfigFile) -> Path:
-    if not file.config.dataset.path:
+    if not file.config.dataset_path:
         raise UsageError("is needed: the folder that holds one folder for each case")
-    folder = file.find(file.config.dataset.path, config_folder_first=True)
-    if not folder.is_dir():
-        raise UsageError(f"{file.config.dataset.path!r} must be a folder that holds one folder for each case")
-    return folder
+    return file.find(file.config.dataset_path, config_folder_first=True)
 
 
 def case_ids(dataset: Path) -> list[str]:
+    if not dataset.is_dir():
+        return list(read_list(dataset).entries)
     folders = (entry.name for entry in trees.entries(dataset) if entry.is_dir())
     return [name for name in folders if not name.startswith(".") and name not in _NOT_CASES]
 
 
 def load_cases(file: ConfigFile, dataset: Path, wanted: Sequence[str], problems: Problems) -> list[Case]:
-    known = case_ids(dataset)
+    config, known, entries = file.config, case_ids(dataset), None if dataset.is_dir() else read_list(dataset)
     if not known:
-        problems.error("dataset.path", f"{file.config.dataset.path!r} has no case folders")
-    chosen = set(wanted or known)
+        problems.error(config.dataset_key, f"{config.dataset_path!r} has no {'cases' if entries else 'case folders'}")
+    chosen = set(map(usable_id, wanted) if wanted else known)
     for name in sorted(chosen.difference(known)):
         problems.error(None, f"--cases: there is no case {name!r}{did_you_mean(name, known)}")
-    listed = [entry for entry in file.config.dataset.workspace.files if isinstance(entry, str)]
+    listed = [entry for entry in config.dataset.workspace.files if isinstance(entry, str)]
     if private := [entry for entry in listed if entry in ANNOTATION_FILES]:
         problems.error("dataset.workspace.files", f"{private[0]} holds the answers, and is never given to the agent")
-    cases = []
+    cases, has_tasks = [], bool(config.repo or config.evaluation or config.profiles)
     for name in filter(chosen.__contains__, known):
         with problems.collect(case=name), reading_files():
-            cases.append(_load_case(dataset / name, dataset, listed))
+            case = entries.case(name) if entries else _load_case(dataset / name, dataset, listed)
+            cases.append(_as_task(case) if has_tasks and not case.task else case)
     for entry in listed if known else ():
         if not any(trees.is_direct(dataset / name, entry) for name in known):
             problems.warn("dataset.workspace.files", f"no case has {entry!r} (symlinks are left out)")
     return cases
+
+
+def _as_task(case: Case) -> Case:
+    """The checks stand among the annotations. They run with the trial, so editing them makes it another trial."""
+    file = next(iter(case.judged_with), case.folder)
+    task = task_in(documents.load(file, as_written=True) or {} if case.judged_with else {}, file)
+    return replace(case, task=task, input_hash=hash_value([case.input_hash, task.model_dump()]))
 
 
 def _load_case(folder: Path, dataset: Path, listed: Sequence[str]) -> Case:
@@ -108,6 +94,7 @@ def _load_case(folder: Path, dataset: Path, listed: Sequence[str]) -> Case:
     given = {*files, input_name, *listed}
     return Case(
         id=folder.name,
+        label=folder.name,
         folder=folder,
         input_name=input_name,
         input_content=content,

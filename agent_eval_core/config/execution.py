@@ -54,6 +54,8 @@ class Execution(Block):
     """Seconds for each call of the agent."""
     max_budget_usd: NonNegativeFloat = 100.0
     """The most that one call of the agent may spend."""
+    trials: PositiveInt | None = None
+    """How often each case runs in each condition. Default: `matrix.replications`, or 1."""
     parallelism: PositiveInt = 1
     """How many agents run at once."""
     env: Env = {}

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from agent_eval_core.config import documents
 from agent_eval_core.config.discovery import NOT_A_CONFIG
 from agent_eval_core.config.merging import merge
+from agent_eval_core.config.skill_suites import as_config
 from agent_eval_core.errors import Problem, Problems, UsageError, short_path
 
 MAX_BASES = 8
@@ -32,7 +33,7 @@ def load_layers(path: Path, problems: Problems) -> list[Layer]:
 def _read_chain(path: Path) -> dict[Path, dict[str, Any]]:
     chain = {}
     while True:
-        chain[path] = data = documents.load(path, as_written=True)
+        chain[path] = data = as_config(documents.load(path, as_written=True), path)
         if not isinstance(data, dict):
             raise UsageError(Problem(NOT_A_CONFIG, file=path))
         if (base := data.pop("extends", None)) is None:

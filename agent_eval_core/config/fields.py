@@ -59,6 +59,16 @@ def _stays_inside(path: str) -> str:
     return str(parsed)
 
 
+def _not_blank(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("must not be blank, or hold a NUL")
+    return text
+
+
+def _with_slashes(path: str) -> str:
+    return path.replace("\\", "/")
+
+
 def _fits_environment(env: dict[str, str | None]) -> dict[str, str | None]:
     for name, value in env.items():
         if not name or "=" in name or "\0" in f"{name}{value}":
@@ -75,6 +85,8 @@ def _ascending(bounds: tuple[float, float]) -> tuple[float, float]:
 Text = Annotated[str, BeforeValidator(_scalar_as_text)]
 Segment = Annotated[Text, AfterValidator(one_segment)]
 InnerPath = Annotated[Text, Field(min_length=1), AfterValidator(_stays_inside)]
+Words = Annotated[Text, AfterValidator(_not_blank)]
+SafePath = Annotated[Words, AfterValidator(_with_slashes), AfterValidator(_stays_inside)]
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Env = Annotated[dict[Text, Text | None], AfterValidator(_fits_environment)]

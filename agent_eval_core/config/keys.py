@@ -9,7 +9,7 @@ from agent_eval_core.config.judges import Judge, Threshold
 from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.errors import Problem, did_you_mean, near_miss
 
-_TOO_COMMON = ("type", "name", "description")
+_TOO_COMMON = ("type", "name", "description", "agent")
 
 
 def child_key(key: str, part: object, value: Any) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from agent_eval_core.config.schema import EvalConfig, Mlflow
 from agent_eval_core.config.spellings import respell
 from agent_eval_core.config.validation import validate
 from agent_eval_core.errors import Problems, UsageError, short_path
+from agent_eval_core.store.location import runs_folder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,19 @@ class ConfigFile:
         names = (config.skill_name or _slug(config.name if config.name != base.stem else "") for config in configs)
         in_own_folder = base.name == "eval.yaml" and base.parent.parent.name == "eval"
         return next(filter(None, names), base.parent.name if in_own_folder else base.stem)
+
+    @property
+    def runs_folder(self) -> Path:
+        return runs_folder(self.eval_name, self.folder, self.config.output_dir, has_profiles=bool(self.config.profiles))
+
+    def with_dataset(self, path: str | None) -> "ConfigFile":
+        """`path` starts at the project root."""
+        if not path:
+            return self
+        dataset = self.config.dataset.model_copy(
+            update={"path": os.path.relpath(self.project_root / path, self.folder)}
+        )
+        return replace(self, config=self.config.model_copy(update={"dataset": dataset}))
 
     def attributing(self, problems: Problems) -> Problems:
         """A stand-in for `problems` that names, for each key, the file of the chain that holds it."""

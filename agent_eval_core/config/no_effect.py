@@ -18,8 +18,10 @@ def keys_without_effect(config: EvalConfig) -> Iterator[Problem]:
 def _reasons(config: EvalConfig) -> Iterator[tuple[str, str]]:
     if config.generation:
         yield "generation", "agent-eval runs the cases that exist, and writes none"
-    if config.matrix and config.matrix.analysis:
-        yield "matrix.analysis", "each condition is reported with its intervals, and there is no analysis of variance"
+    for key in ("runner.type", "runner.command", "runner.effort", "runner.system_prompt", "execution.timeout"):
+        block, name = key.split(".")
+        if config.profiles and name in getattr(config, block).model_fields_set:
+            yield key, "the agent profile is used instead"
     for index, output in enumerate(config.outputs):
         if output.types:
             yield f"outputs[{index}].types", "reports do not draw output files as graphs or tables"

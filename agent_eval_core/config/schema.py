@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from agent_eval_core.config.execution import Execution, Hooks, Inputs
+from agent_eval_core.config.experiments import Profile, Repo, Validation, Variant
 from agent_eval_core.config.fields import Block, Data, InnerPath, Segment, Text
 from agent_eval_core.config.judges import Judge, Reward, Threshold, VerdictFormat
 from agent_eval_core.config.runner import Permissions, Runner
@@ -56,7 +57,7 @@ class WorkspaceFiles(Block):
 
 class Dataset(Block):
     path: Text = ""
-    """The folder that holds one folder for each case."""
+    """A folder with one folder for each case; or a tasks file, an `evals.json` or a trigger set."""
     description: Text = Field("", alias="schema")
     """A note for readers."""
     workspace: WorkspaceFiles = Field(default_factory=WorkspaceFiles)
@@ -89,9 +90,9 @@ class Traces(Block):
 
 class MatrixAnalysis(Block):
     correction: Literal["holm", "bh", "none"] = "holm"
-    """Has no effect."""
+    """How comparisons are corrected for their number."""
     per_judge: bool = False
-    """Has no effect."""
+    """Whether the factors' effects are also worked out for each judge."""
 
 
 class Matrix(Block):
@@ -100,7 +101,7 @@ class Matrix(Block):
     replications: PositiveInt = 1
     """How often each combination runs on each case."""
     analysis: MatrixAnalysis | None = None
-    """Has no effect."""
+    """How the conditions are compared."""
 
 
 class Seed(Block):
@@ -202,6 +203,20 @@ class EvalConfig(Block):
     """How the judges' values make one number from 0 to 1."""
     matrix: Matrix | None = None
     """Conditions to compare in one run."""
+    repo: Repo | None = None
+    """Makes each workspace a checkout of this repository."""
+    variants: dict[Text, Variant] = {}
+    """By name, the sets of context files to compare."""
+    evaluation: Validation | None = None
+    """Validation for the cases that have none of their own."""
+    agent: Profile | None = None
+    """An agent profile of context-eval, in place of `runner`."""
+    agents: dict[Text, Profile] = {}
+    """By name, several profiles to compare."""
+    tasks: Text | None = None
+    """The same as `dataset.path`, which wins. With a profile, the default is `tasks.yaml`."""
+    output_dir: Text | None = None
+    """The folder of this eval's runs, unless `AGENT_EVAL_RUNS_DIR` is set."""
     generation: Generation | None = None
     """Has no effect: it is for tools that write cases."""
     mlflow: Mlflow | None = None
@@ -212,6 +227,20 @@ class EvalConfig(Block):
     @property
     def skill_name(self) -> str | None:
         return self.execution.skill or self.skill or None
+
+    @property
+    def profiles(self) -> dict[str, Profile]:
+        """A config that has any is in context-eval's format, and gets its defaults."""
+        named = self.agents or ({self.agent.name or "agent": self.agent} if self.agent else {})
+        return {name: profile.model_copy(update={"name": name}) for name, profile in named.items()}
+
+    @property
+    def dataset_path(self) -> str:
+        return self.dataset.path or self.tasks or ("tasks.yaml" if self.profiles else "")
+
+    @property
+    def dataset_key(self) -> str:
+        return "tasks" if self.dataset_path and not self.dataset.path else "dataset.path"
 
     @property
     def output_paths(self) -> list[str]:

@@ -8,8 +8,11 @@ from agent_eval_core.errors import Problems
 
 def respell(data: dict[str, Any], problems: Problems) -> dict[str, Any]:
     data = dict(data)
-    if data.get("mlflow", {}) is None:
-        data["mlflow"] = {}  # with nothing under it, it still turns tracking on
+    for switch in ("mlflow", "evaluation"):
+        if data.get(switch, {}) is None:
+            data[switch] = {}  # with nothing under it, it still turns its feature on
+    if isinstance(variants := data.get("variants"), dict):
+        data["variants"] = {name: {} if variant is None else variant for name, variant in variants.items()}
     if isinstance(judges := data.get("judges"), list):
         data["judges"] = [_respell_judge(judge, index, problems) for index, judge in enumerate(judges)]
     return data

@@ -20,7 +20,7 @@ def validate(data: dict[str, Any], problems: Problems) -> EvalConfig:
         try:
             return EvalConfig.model_validate(data)
         except ValidationError as error:
-            faults = [(_locate(data, detail), detail) for detail in error.errors()]
+            faults = [(locate(data, detail), detail) for detail in error.errors()]
         # Of a union's errors, the deepest is about the alternative that the user meant.
         faults.sort(key=lambda fault: -len(fault[0][0]))
         for (key, _, _), detail in faults:
@@ -34,7 +34,7 @@ def validate(data: dict[str, Any], problems: Problems) -> EvalConfig:
             del holder[part]
 
 
-def _locate(data: Any, detail: ErrorDetails) -> tuple[str, Any, Any]:
+def locate(data: Any, detail: ErrorDetails) -> tuple[str, Any, Any]:
     """The key of the faulty entry, the mapping or list that holds it, and its place there."""
     key, holder, place = "", None, None
     for part in detail["loc"]:

@@ -51,6 +51,43 @@ def tool_call_validation(outputs: Outputs) -> Result:
     return True, f"none of {len(results)} tool calls failed"
 
 
+def skill_triggered(outputs: Outputs, skill: str) -> Result:
+    """The rationale's first two words are what precision and recall are counted from."""
+    if not (events := _events(outputs)):
+        raise ValueError("the agent printed no events, so it is not known which skills it used")
+    should = outputs["annotations"].get("should_trigger", True)
+    if not isinstance(should, bool):
+        raise ValueError(f"the annotation should_trigger must be true or false, not {should!r}")
+    name = skill.rpartition(":")[2]
+    calls = (call for event in events for call in event.get("tools", ()) if call["name"] == "Skill")
+    has_called = any(str(call["input"].get("skill")).lstrip("/").rpartition(":")[2] == name for call in calls)
+    did = has_called or any(
+        _same_file(f"{name}/SKILL.md", path, "suffix") for path in _paths_read(events, False) if "/" in path
+    )
+    kind = f"{'true' if did == should else 'false'} {'positive' if did else 'negative'}"
+    return did == should, f"{kind}: {skill} was {'' if did else 'not '}used, and should {'' if should else 'not '}be"
+
+
+def validation(outputs: Outputs) -> Result:
+    if outputs["error"]:
+        return False, f"the agent did not finish: {outputs['error']}"
+    if not (failed := [each for each in outputs["validation"] if each["exit_code"] != 0]):
+        return True, "every command passed"
+    return False, "\n".join(map(_failure, failed))
+
+
+def hard_checks(outputs: Outputs) -> Result:
+    checks = outputs["hard_checks"]
+    failed = [f"{check['name']}: {check['message']}" for check in checks if check["status"] == "failed"]
+    return not failed, "\n".join(failed) or f"all {len(checks)} passed"
+
+
+def _failure(command: Mapping[str, Any]) -> str:
+    ending = "timed out" if command["timeout"] else f"gave exit code {command['exit_code']}"
+    last_line = (command["stderr"].strip() or command["stdout"].strip()).rpartition("\n")[2]
+    return ": ".join(filter(None, (f"`{command['command']}` {ending}", last_line)))
+
+
 def _events(outputs: Outputs) -> Sequence[Event]:
     if "events" not in outputs:
         raise ValueError("this judge needs traces.events")

@@ -20,6 +20,7 @@ from agent_eval_core.redaction import reveal
 from agent_eval_core.store import layout
 
 METRICS = ("exit_code", "duration_s", "token_usage", "cost_usd", "num_turns")
+TASK_KEYS = ("patch", "diff", "error", "validation", "hard_checks")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +71,8 @@ class Evidence:
             record["modified_files"] = Lazy(self._modified_files)
         if layout.HOOK_OUTPUTS in self._names:
             record["hook_outputs"] = Lazy(partial(self._document, self.folder, (layout.HOOK_OUTPUTS,)))
+        if layout.PATCH in self._names:
+            record |= {name: Lazy(partial(self._task_result, name)) for name in TASK_KEYS}
         if view.knows_tool_calls:
             record["tool_calls"] = Lazy(partial(self._tool_calls, step))
         for key, name in (("stdout", layout.STDOUT), ("stderr", layout.STDERR)):
@@ -178,6 +181,12 @@ class Evidence:
     def _metric(self, name: str, step: str | None) -> Any:
         result = self._json(layout.RESULT)
         return ((result.get("steps") or {}).get(step, {}) if step else result.get("batch_totals") or result).get(name)
+
+    def _task_result(self, name: str) -> Any:
+        if name == "patch":
+            return self._text(f"{self.folder}/{layout.PATCH}")
+        value = self._json(layout.RESULT).get(name)
+        return value or [] if name == "hard_checks" else value
 
     def _inputs(self) -> str:
         given = self._document(self.folder, INPUT_FILES, as_written=True) or {}

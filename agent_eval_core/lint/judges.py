@@ -17,6 +17,8 @@ _BUILTINS_READ = {
     "cost_budget": "cost_usd",
     "consulted_docs": "events",
     "tool_call_validation": "events",
+    "skill_triggered": "events",
+    "expectations": "files",
     "output_completeness": "files",
     "no_harmful_content": "files",
 }
@@ -27,7 +29,7 @@ def lint_judges(config: EvalConfig, members: Sequence[Member], record: Record) -
     judges = {judge.name: judge for judge in reversed(config.judges)}  # of two with one name, the first is loaded
     all_code, scales = [], {}
     for name, member in by_name.items():
-        if member.info.judge_type == "pairwise":
+        if member.info.judge_type == "pairwise" or name not in judges:
             continue
         judge, values = judges[name], None
         for code in code_of(judge, member):

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from agent_eval_core.config.case import Case
 from agent_eval_core.config.case_files import files_named_by
-from agent_eval_core.config.dataset import Case
 from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.errors import did_you_mean, near_miss
-from agent_eval_core.judges.evidence import METRICS
+from agent_eval_core.judges.evidence import METRICS, TASK_KEYS
 from agent_eval_core.lint.reads import Read
 from agent_eval_core.store.layout import MODIFIED
 
@@ -29,9 +29,9 @@ _ADVICE = {
 
 
 class Record:
-    def __init__(self, config: EvalConfig, dataset: Path, cases: Sequence[Case]) -> None:
+    def __init__(self, config: EvalConfig, dataset: Path, cases: Sequence[Case], *, has_tasks: bool) -> None:
         """`cases` is the whole dataset, or empty if that is not known."""
-        self._config, self._dataset, self._cases = config, dataset, cases
+        self._config, self._dataset, self._cases, self._has_tasks = config, dataset, cases, has_tasks
 
     def fault(self, read: Read) -> str | None:
         if read.record == "annotations":
@@ -55,6 +55,8 @@ class Record:
             return "is always empty, because there are no execution.steps"
         if key == "hook_outputs" and not any(hooks for _, hooks in config.hooks):
             return "is never set, because there are no hooks"
+        if key in TASK_KEYS:
+            return None if self._has_tasks else "is never set, because the config has neither repo nor evaluation"
         return None if key in self._keys else self._unknown_key_fault(key)
 
     def _unknown_key_fault(self, key: str) -> str | None:

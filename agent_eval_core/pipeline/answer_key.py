@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from agent_eval_core.agents.events import Event
+from agent_eval_core.config.case import Case
 from agent_eval_core.config.case_files import ANNOTATION_FILES
-from agent_eval_core.config.dataset import Case
 from agent_eval_core.store import layout
 
 _SHOW_NO_CONTENT = {"ls", "stat", "test", "[", "[[", "echo", "printf", "realpath", "dirname", "basename", "du", "tree"}

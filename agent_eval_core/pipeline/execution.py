@@ -43,7 +43,7 @@ class Execution:
         for row in earlier:
             self._accept(row, is_saved=row.is_settled or row.case_id not in ours)
         with self._scratch(lock) as scratch, closing(Warden(self._caller.interrupt)) as warden:
-            trials = [trial for trial in plan.trials if trial.id in ours and trial.id not in self._rows]
+            trials = [trial for trial in plan.running_order if trial.id in ours and trial.id not in self._rows]
             self._execute(backend, trials, scratch)
             if self._held_back and self._may_score(scratch, warden):
                 for row in self._held_back:

@@ -35,7 +35,7 @@ class Preflight:
 
 
 def preflight(file: ConfigFile, run_id: str | None, baseline: str | None) -> Preflight:
-    path = run_path(file.eval_name, run_id) if run_id else None
+    path = run_path(file.runs_folder, run_id) if run_id else None
     try:
         missing = None
         if baseline:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_eval_core.budget import Budget
 from agent_eval_core.config.environment import redactor_for
-from agent_eval_core.config.load import load_config
+from agent_eval_core.config.load import ConfigFile, load_config
 from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.config.suite import load_suite
 from agent_eval_core.errors import Problems, UsageError, short_path
@@ -42,10 +42,11 @@ def prepare(options: RunOptions, caller: Caller) -> Iterator[Prepared]:
     problems, started = Problems(), time.monotonic()
     file = load_config(options.config, problems)
     problems = file.attributing(problems)
-    resumed = _run_to_resume(file.eval_name, options.run_id) if options.resume else None
+    resumed = _run_to_resume(file, options.run_id) if options.resume else None
     if resumed:
         options = options.continuing(resumed.manifest.options)
-    plan = make_plan(load_suite(file, options, problems), options, problems)
+    suite = load_suite(file.with_dataset(options.tasks), options, problems, resumed.manifest.pins if resumed else None)
+    plan = make_plan(suite, options, problems)
     logins = {name: value for step in plan.steps for name, value in step.agent.login_variables().items()}
     redactor = redactor_for(file, logins)
     budget = budget_for(file.config, options)
@@ -68,12 +69,12 @@ def budget_for(config: EvalConfig, options: RunOptions) -> Budget:
     return Budget(next((limit for limit in limits if limit is not None), None))
 
 
-def _run_to_resume(eval_name: str, run_id: str | None) -> RunDirectory:
+def _run_to_resume(file: ConfigFile, run_id: str | None) -> RunDirectory:
     if run_id:
-        return RunDirectory(find_run(run_id, eval_name))
-    unfinished = [run for run in map(RunDirectory, stored_runs(eval_name)) if _is_unfinished(run)]
+        return RunDirectory(find_run(run_id, file.runs_folder))
+    unfinished = [run for run in map(RunDirectory, stored_runs(file.runs_folder)) if _is_unfinished(run)]
     if not unfinished:
-        raise UsageError(f"--resume: {eval_name} has no unfinished run")
+        raise UsageError(f"--resume: {file.eval_name} has no unfinished run")
     return max(unfinished, key=lambda run: run.metadata.created_at)
 
 

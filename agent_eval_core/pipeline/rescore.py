@@ -11,7 +11,8 @@ from typing import Any
 from agent_eval_core import trees
 from agent_eval_core.baseline.find import Found, find_again, load_baseline
 from agent_eval_core.baseline.setup import compared_with
-from agent_eval_core.config.dataset import Case, case_ids, find_dataset, load_cases
+from agent_eval_core.config.case import Case
+from agent_eval_core.config.dataset import case_ids, find_dataset, load_cases
 from agent_eval_core.config.environment import redactor_for
 from agent_eval_core.config.load import ConfigFile, load_config
 from agent_eval_core.errors import Problems, UsageError, short_path
@@ -44,7 +45,7 @@ def rescore(
     """
     caller = caller or Caller()
     problems, manifest = Problems(), run.manifest
-    file = _config(manifest, options, problems)
+    file = _config(manifest, options, problems).with_dataset(manifest.options.get("tasks"))
     problems = file.attributing(problems)
     kept = {name: value for name, value in manifest.options.items() if name in _KEPT and name not in forget}
     options = options.continuing(kept)
@@ -71,7 +72,10 @@ def rescore(
                 each.changed(answers_hash=hashes.get(each.task_id, each.answers_hash)) for each in manifest.case_matrix
             ]
             save_answers(run.path, cases, redactor.fresh(), replacing=True)
-            fields = {"options": _remembered(manifest, options, baseline), **config_fields(file, redactor)}
+            fields = {
+                "options": _remembered(manifest, options, baseline),
+                **config_fields(file, redactor, manifest.conditions, manifest.pins),
+            }
             run.save_manifest(manifest.changed(judging=panel.judging, case_matrix=trials, **fields))
             rows = _judge_all(run, scorer, hooks.redactor, caller)
             services.close()
@@ -93,7 +97,13 @@ def _baseline(run: RunDirectory, file: ConfigFile, options: RunOptions, problems
 
 
 def _panel(manifest: Manifest, file: ConfigFile, options: RunOptions, found: Found | None, problems: Problems) -> Panel:
-    panel = load_panel(file, replace(options, baseline=None), problems)
+    declared = {judge.name for judge in file.config.judges}
+    for_tasks = [
+        each.name
+        for each in manifest.judging.judges
+        if each.builtin == f"task/{each.name}" and each.name not in declared
+    ]
+    panel = load_panel(file, replace(options, baseline=None, skill=manifest.options.get("skill")), problems, for_tasks)
     if not found:
         return panel
     had_pairwise = bool(manifest.judging.pairwise and not options.baseline)
@@ -159,10 +169,13 @@ def _cases(file: ConfigFile, manifest: Manifest, problems: Problems) -> list[Cas
     except UsageError as error:
         problems.warn("dataset.path", f"{error}; using the run's own copy of the annotations")
         return []
-    inputs = {trial.task_id: trial.task_hash for trial in manifest.case_matrix}
-    wanted = [name for name in case_ids(dataset) if name in inputs]
-    cases = load_cases(file, dataset, wanted, problems) if wanted else []
-    for case in cases:
-        if case.input_hash != inputs[case.id]:
-            problems.warn(None, "its input was edited since the run, so it keeps the annotations it had then", case.id)
-    return [case for case in cases if case.input_hash == inputs[case.id]]
+    trials = {trial.task_id: trial for trial in manifest.case_matrix}
+    wanted = [name for name in case_ids(dataset) if name in trials]
+    unchanged = []
+    for case in load_cases(file, dataset, wanted, problems) if wanted else []:
+        if case.hash_at(trials[case.id].repo_commit) == trials[case.id].task_hash:
+            unchanged.append(case)
+        else:
+            edited = "its input or its checks were" if case.task else "its input was"
+            problems.warn(None, f"{edited} edited since the run, so it keeps the annotations it had then", case.id)
+    return unchanged

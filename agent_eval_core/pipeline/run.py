@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -10,6 +11,7 @@ from agent_eval_core import extensions
 from agent_eval_core.backends.base import Backend, RemoteBackend
 from agent_eval_core.errors import UsageError, short_path
 from agent_eval_core.options import RunOptions
+from agent_eval_core.pipeline import reuse
 from agent_eval_core.pipeline.describe import manifest_of, metadata_of
 from agent_eval_core.pipeline.execution import Execution, before_report
 from agent_eval_core.pipeline.finish import Finished, finish
@@ -21,7 +23,7 @@ from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.plan import Plan
 from agent_eval_core.records import Row
 from agent_eval_core.store.answers import save_answers
-from agent_eval_core.store.location import free_run_path, run_path
+from agent_eval_core.store.location import run_path, slug, unused_path
 from agent_eval_core.store.run_directory import NEVER_STARTED, RunDirectory, RunIdTaken
 
 
@@ -80,6 +82,11 @@ class Session:
         for trial in plan.trials if is_resumed else ():
             if trial.id not in kept:
                 run.forget_trial(trial.id)
+        if plan.options.reuse and isinstance(self.backend, Backend):
+            reusable = reuse.find_reusable(plan, done=kept)
+            self._earlier += reuse.take_over(reusable, run, redactor)
+            self.caller.tell(reusable.summary(len(plan.trials) - len(kept)))
+            kept = {row.case_id: row for row in self._earlier}
         return [kept.get(trial.id) or Row.of(trial.planned, NEVER_STARTED) for trial in plan.trials]
 
     def execute(self, only: Collection[str] | None = None) -> list[Row]:
@@ -142,22 +149,35 @@ def _check(prepared: Prepared, caller: Caller) -> _Checked:
             prepared.scorer.check_ready(problems)
             if options.shards != 1 or options.detach:
                 raise UsageError(f"--shards and --detach do not go with --runner {options.runner}")
+    with problems.collect():
+        if options.reuse:
+            reuse.open_earlier(plan)
     problems.raise_errors()
+    if options.reuse and options.dry_run and isinstance(backend, Backend):
+        notes = [reuse.find_reusable(plan).summary(len(plan.trials))]
     caller.warn(problems.warnings)
     return _Checked(backend, version, notes, found.in_the_way if options.clean else [])
 
 
 def _create(prepared: Prepared, agent_version: str) -> RunDirectory:
     plan = prepared.plan
-    name, run_id, setup = plan.suite.file.eval_name, plan.options.run_id, plan.conditions[0].setup
-    label = "matrix" if len(plan.conditions) > 1 else setup.model or setup.runner.type
+    folder, run_id = plan.suite.file.runs_folder, plan.options.run_id
     while True:
-        path = run_path(name, run_id) if run_id else free_run_path(name, label)
+        path = run_path(folder, run_id) if run_id else unused_path(folder, _usual_id(plan))
         try:
             manifest = manifest_of(plan, path.name, prepared.redactor)
-            return RunDirectory.create(path, manifest, metadata_of(plan, path.name, agent_version))
+            return RunDirectory.create(path, manifest, metadata_of(plan, manifest, agent_version, prepared.redactor))
         except RunIdTaken:
             if run_id:
                 raise
         except OSError as error:
             raise UsageError(f"the run cannot be stored in {path.parent}: {error.strerror}") from None
+
+
+def _usual_id(plan: Plan) -> str:
+    config, setup, moment = plan.suite.config, plan.conditions[0].setup, datetime.now()
+    if config.profiles:
+        return f"{moment:%Y%m%d-%H%M%S}"
+    several = "matrix" if config.matrix else "ablation" if plan.options.ablate else "variants"
+    label = several if len(plan.conditions) > 1 else setup.model or setup.runner.type
+    return f"{moment:%Y-%m-%d}-{slug(label)[:100]}"

@@ -1,18 +1,20 @@
 """One use of a workspace: a single trial, or in batch mode all the cases of one condition and repetition."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent_eval_core.conditions import Condition
 from agent_eval_core.config import documents
 from agent_eval_core.plan import Plan, Trial, batch_entries
 from agent_eval_core.store import layout
+from agent_eval_core.workspaces.checkouts import Checkouts
 from agent_eval_core.workspaces.project_files import ProjectFiles
 from agent_eval_core.workspaces.repository import Repository
 from agent_eval_core.workspaces.scratch import Scratch
+from agent_eval_core.workspaces.task_workspace import TaskWorkspace
 from agent_eval_core.workspaces.workspace import Workspace
 
 _NEVER_EDITS = (
@@ -25,6 +27,13 @@ _NEVER_EDITS = (
     layout.RESULT,
     *layout.BATCH_FILES,
 )
+
+
+class Files(NamedTuple):
+    """A condition's."""
+
+    project: ProjectFiles
+    overlays: ProjectFiles
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +50,7 @@ class Sitting:
     @property
     def subject(self) -> str:
         """What it has in common with the other conditions and repetitions."""
-        return "batch" if self.is_batch else self.trials[0].case.id
+        return "batch" if self.is_batch else self.trials[0].case.label
 
     def input(self) -> Any:
         cases = [trial.case for trial in self.trials]
@@ -56,21 +65,22 @@ class Sitting:
             for name, data in zip(layout.BATCH_FILES, (self.input(), order), strict=True)
         }
 
-    def workspace(
-        self, outputs: Sequence[str], project_files: Mapping[str | None, ProjectFiles]
-    ) -> Workspace | Repository:
+    def workspace(self, outputs: Sequence[str], files: Files, checkouts: Checkouts) -> Workspace | Repository:
         if self.condition.setup.in_repository:
             return Repository(self.path, outputs)
-        agents = [step.agent for step in self.condition.steps]
-        return Workspace(
-            self.path,
-            project=project_files[self.condition.name],
-            copied={} if self.is_batch else self.trials[0].case.workspace_files,
-            written=self.input_files(),
-            output_paths=outputs,
-            folders=[folder for agent in agents for folder in agent.output_dirs],
-            not_edits=[*_NEVER_EDITS, *(path for agent in agents for path in agent.own_paths)],
-        )
+        agents, trial = [step.agent for step in self.condition.steps], self.trials[0]
+        own_paths, commit = [path for agent in agents for path in agent.own_paths], trial.planned.repo_commit
+        common: dict[str, Any] = {
+            "project": files.project,
+            "overlays": files.overlays,
+            "copied": {} if self.is_batch else trial.case.workspace_files,
+            "written": {} if commit and trial.case.is_listed else self.input_files(),
+            "output_paths": outputs,
+            "folders": [folder for agent in agents for folder in agent.output_dirs],
+        }
+        if trial.case.task:
+            return TaskWorkspace(self.path, **common, not_edits=own_paths, checkouts=checkouts, commit=commit)
+        return Workspace(self.path, **common, not_edits=[*_NEVER_EDITS, *own_paths])
 
 
 def sittings_of(plan: Plan, trials: Sequence[Trial], scratch: Scratch) -> list[Sitting]:
@@ -80,7 +90,7 @@ def sittings_of(plan: Plan, trials: Sequence[Trial], scratch: Scratch) -> list[S
         groups[(trial.condition.name, trial.planned.trial_index) if is_batch else trial.id].append(trial)
     sittings, seen = [], Counter[str]()
     for group in groups.values():
-        subject, setup = "batch" if is_batch else group[0].case.id, group[0].condition.setup
+        subject, setup = "batch" if is_batch else group[0].case.label, group[0].condition.setup
         seen[subject] += 1
         path = setup.project_root if setup.in_repository else scratch.workspace(subject, seen[subject])
         sittings.append(Sitting(trials=group, is_batch=is_batch, path=path))

@@ -1,7 +1,7 @@
 """Calls the agent once for each step, in one workspace."""
 
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -83,13 +83,19 @@ class Steps:
             workspace=sitting.path,
             logs=self._logs,
             warden=self._warden,
+            repo_ref=sitting.trials[0].planned.repo_ref or "",
             case_files=tuple(
                 case.folder / name for case in cases for name in (case.input_name, "answers.yaml") if name
             ),
             budget_left_usd=self._stage.budget.left_usd,
             redactor=hooks.redactor,
         )
+        if cases[0].task:
+            self._logs.prompt.write_text(text, encoding="utf-8", errors="replace")
         result = step.agent.run(invocation)
+        if os.path.exists(self._logs.events):
+            calls = (call for event in read_objects(self._logs.events) for call in event.get("tools", ()))
+            result = result.changed(tool_calls=dict(Counter(call["name"] for call in calls)))
         self._stage.budget.add(result.cost_usd)
         if invocation.hook_usage or invocation.notes:
             result = result.changed(hook_usage=sum(invocation.hook_usage, JudgeUsage()), notes=invocation.notes)
@@ -107,7 +113,7 @@ class Steps:
         return result
 
     def _answers_read(self, result: AgentResult) -> str | None:
-        if not os.path.exists(self._logs.events):
+        if result.tool_calls is None:
             return None
         denied = {denial.get("tool_use_id", "") for denial in result.permission_denials}
         cases = [trial.case for trial in self._sitting.trials]
@@ -118,6 +124,7 @@ class Steps:
 def _combined(steps: dict[str, AgentResult]) -> TrialResult:
     """An unmeasured step makes the trial unmeasured; else the first failed one makes it a failure."""
     results = list(steps.values())
+    counted = [each.tool_calls for each in results if each.tool_calls is not None]
     order = (Outcome.UNMEASURED, Outcome.AGENT_FAILED, Outcome.COMPLETED)
     name, worst = min(steps.items(), key=lambda item: order.index(item[1].outcome))
     return TrialResult(
@@ -132,6 +139,7 @@ def _combined(steps: dict[str, AgentResult]) -> TrialResult:
         if (asked := [each.hook_usage for each in results if each.hook_usage])
         else None,
         notes=[note for result in results for note in result.notes],
+        tool_calls=dict(sum(map(Counter[str], counted), Counter[str]())) if counted else None,
         stops_run=worst.stops_run,
         steps=steps,
     )

@@ -1,18 +1,26 @@
 """The one lifecycle: from a new workspace to stored evidence."""
 
+import time
+
 from agent_eval_core import trees
 from agent_eval_core.agents.base import Logs
 from agent_eval_core.clock import now
+from agent_eval_core.config.environment import resolve_env
 from agent_eval_core.pipeline.batch import BatchEvidence
 from agent_eval_core.pipeline.hooks import HookFailed, Hooks
+from agent_eval_core.pipeline.inspection import Inspection
 from agent_eval_core.pipeline.sitting import Sitting
 from agent_eval_core.pipeline.stage import Stage
 from agent_eval_core.pipeline.steps import Steps
+from agent_eval_core.plan import Trial
 from agent_eval_core.processes.warden import Warden
-from agent_eval_core.records import Outcome, TrialResult
+from agent_eval_core.records import Outcome, Row, TrialResult
+from agent_eval_core.store import layout
 from agent_eval_core.store.evidence_writer import EvidenceWriter
+from agent_eval_core.store.sidecars import write_sidecars
 from agent_eval_core.workspaces.repository import Repository
-from agent_eval_core.workspaces.workspace import Workspace
+from agent_eval_core.workspaces.task_workspace import TaskWorkspace
+from agent_eval_core.workspaces.workspace import SetupFailed, Workspace
 
 
 def run_sitting(
@@ -22,7 +30,7 @@ def run_sitting(
     batch = BatchEvidence(stage, sitting, logs) if sitting.is_batch else None
     folder = batch.folder if batch else stage.run.case_folder(sitting.trials[0].id)
     evidence = EvidenceWriter(folder, stage.view, stage.hooks.redactor)
-    result, started = TrialResult(outcome=Outcome.UNMEASURED), now()
+    result, started, clock = TrialResult(outcome=Outcome.UNMEASURED), now(), time.monotonic()
     try:
         workspace.create()
         evidence.write(sitting.input_files())
@@ -30,17 +38,35 @@ def run_sitting(
         evidence.store_logs(logs)
         for path, files in workspace.outputs().items():
             evidence.store_files(path, files)
-        result = _with_changes(result, workspace, evidence)
+        if isinstance(workspace, TaskWorkspace):
+            evidence.store_artifacts(logs.artifacts, stage.run.path / layout.ARTIFACTS / sitting.trials[0].id)
+        else:
+            result = _with_changes(result, workspace, evidence)
+    except SetupFailed as failure:
+        result = result.changed(error=str(failure), failed_setup=failure.stage)
     except OSError as error:
         result = result.changed(outcome=Outcome.UNMEASURED, error=f"its files could not be copied: {error}")
     is_kept = isinstance(workspace, Workspace) and _is_kept(stage.plan.options.cleanup_policy, result)
-    result = result.changed(started_at=started, workspace_path=str(workspace.path) if is_kept else None)
-    results = batch.split(result, evidence) if batch else [evidence.finish(result)]
+    result = result.changed(
+        started_at=started,
+        trial_duration_s=round((time.monotonic() - clock) / len(sitting.trials), 3),
+        agent_version=sitting.condition.agent_version,
+        workspace_path=str(workspace.path) if is_kept else None,
+    )
+    results = batch.split(result, evidence) if batch else [_finish(stage, sitting.trials[0], result, evidence)]
     trees.empty(logs.folder)
     written = stage.plan.suite.config.hooks
-    if isinstance(workspace, Workspace) and not (is_kept or written.after_all or written.before_scoring):
-        trees.remove(workspace.path)
+    if isinstance(workspace, Workspace) and is_kept:
+        workspace.keep()
+    elif isinstance(workspace, Workspace) and not (written.after_all or written.before_scoring):
+        workspace.remove()
     return results
+
+
+def _finish(stage: Stage, trial: Trial, result: TrialResult, evidence: EvidenceWriter) -> TrialResult:
+    if result.diff:
+        write_sidecars(stage.run, Row.of(trial.planned, result), trial.case, stage.hooks.redactor_of(trial.id))
+    return evidence.finish(result)
 
 
 def _work(
@@ -51,14 +77,19 @@ def _work(
     logs: Logs,
     evidence: EvidenceWriter,
 ) -> TrialResult:
-    has_case_hooks = stage.plan.has_case_hooks
-    hooks = _case_hooks(stage.hooks, sitting) if has_case_hooks else stage.hooks
+    has_case_hooks, task, config = stage.plan.has_case_hooks, sitting.trials[0].case.task, stage.plan.suite.config
+    hooks = _case_hooks(stage.hooks, sitting) if has_case_hooks or task else stage.hooks
     try:
         hooks = hooks.before("before_each", warden, sitting.path) if has_case_hooks else hooks
         evidence.redact_with(hooks.redactor)
         evidence.store_hook_data(hooks.data)
         workspace.note_start()
-        return Steps(stage, sitting, warden, logs, evidence).run(hooks)
+        result = Steps(stage, sitting, warden, logs, evidence).run(hooks)
+        if not (task and isinstance(workspace, TaskWorkspace)):
+            return result
+        env = {**hooks.variables, **resolve_env(config.execution.env, hooks.variables), **hooks.env}
+        inspection = Inspection(workspace=workspace, warden=warden, logs=logs, evidence=evidence, env=env)
+        return inspection.of(task, task.validation_over(config.evaluation), result)
     except HookFailed as failure:
         evidence.redact_with(hooks.redactor)
         return TrialResult(outcome=Outcome.UNMEASURED, exit_code=1, error=str(failure))
@@ -92,5 +123,6 @@ def _with_changes(result: TrialResult, workspace: Workspace | Repository, eviden
 
 
 def _is_kept(policy: str, result: TrialResult) -> bool:
-    kept = {"successful": Outcome.AGENT_FAILED, "failed": Outcome.COMPLETED}
-    return policy == "never" or result.outcome is kept.get(policy)
+    if result.outcome is Outcome.UNMEASURED:
+        return policy == "never" and not result.failed_setup
+    return policy in ("never", "failed" if result.status == "completed" else "successful")

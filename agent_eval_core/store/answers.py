@@ -6,15 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from agent_eval_core.config import documents
+from agent_eval_core.config.case import Case
 from agent_eval_core.config.case_files import ANNOTATION_FILES, INPUT_FILES
-from agent_eval_core.config.dataset import Case
 from agent_eval_core.errors import UsageError
 from agent_eval_core.redaction import Redactor
 from agent_eval_core.store import layout
+from agent_eval_core.store.run_directory import write_atomically
 
 
 def save_answers(run: Path, cases: Iterable[Case], redactor: Redactor, *, replacing: bool) -> None:
     for case in cases:
+        if case.is_listed:
+            os.makedirs(folder := run / layout.DATASET / case.id, exist_ok=True)
+            for name, data in ((INPUT_FILES[0], case.input), (ANNOTATION_FILES[0], case.annotations)):
+                write_atomically(f"{folder}/{name}", documents.dump(redactor.value(data), name).decode())
+            continue
         for name in ANNOTATION_FILES if replacing else ():
             (run / layout.DATASET / case.id / name).unlink(missing_ok=True)
         for source in (*case.judged_with, *([case.folder / case.input_name] if case.input_name else ())):

@@ -44,6 +44,16 @@ class EvidenceWriter:
             self._redactor.copy(source, self._place(f"{folder}/{self._redactor.text(name)}"))
             self._collected[folder] = self._collected.get(folder, 0) + 1
 
+    def store_file(self, name: str, source: Path) -> Path:
+        self._redactor.copy(source, stored := self._place(name))
+        return Path(stored)
+
+    def store_artifacts(self, source: Path, folder: Path) -> None:
+        trees.remove(folder)
+        for name, file in () if source.is_symlink() else trees.files_under(source):
+            (stored := folder / self._redactor.text(name)).parent.mkdir(parents=True, exist_ok=True)
+            self._redactor.copy(file, stored)
+
     def store_edits(self, workspace: Path, changed: Iterable[str]) -> None:
         self.store_files(layout.MODIFIED, ((name, f"{workspace}/{name}") for name in changed))
 
@@ -85,6 +95,9 @@ class EvidenceWriter:
         """Writes the file that marks the folder as whole."""
         steps = result.steps and {name: self._storable(step) for name, step in result.steps.items()}
         result = self._storable(result).changed(steps=steps, deleted_files=self._redactor.value(result.deleted_files))
+        if result.diff:
+            found = self._redactor.value(result.model_dump(include={"diff", "validation", "hard_checks", "telemetry"}))
+            result = TrialResult(**{**vars(result), **found})
         result = result.changed(
             collected=self._collected,
             logs=[name for name in (layout.STDOUT, layout.STDERR) if name in self._names],

@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any, Literal
 
+from pydantic import ConfigDict
+
 from agent_eval_core.config.judges import Reward, Threshold
 from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.judges.evidence import View
@@ -98,7 +100,17 @@ class ConditionInfo(Record):
     max_budget_usd: float | None = None
 
 
+class Pins(Record):
+    commits: dict[str, str]
+    """By the ref that the config or a case names."""
+    hidden: list[str] = []
+    """The eval's own files in those commits, which no workspace gets."""
+
+
 class Manifest(Record):
+    model_config = ConfigDict(extra="allow")
+    """The further keys repeat some of these under the names that context-eval gives them."""
+
     format_version: int = FORMAT_VERSION
     run_id: str
     eval_name: str
@@ -125,6 +137,7 @@ class Manifest(Record):
     """Whether factor effects are worked out for each judge as well as for the score."""
     judging: Judging
     mlflow: Mlflow | None = None
+    pins: Pins | None = None
     case_matrix: list[PlannedTrial]
 
 
@@ -139,6 +152,8 @@ class Reading(Record):
 
 
 class Metadata(Record):
+    model_config = ConfigDict(extra="allow")
+
     run_id: str
     created_at: str
     finished_at: str | None = None

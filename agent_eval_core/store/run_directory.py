@@ -175,10 +175,12 @@ class RunDirectory:
 
 
 def make_runs_folder(folder: Path) -> None:
-    """A folder under the runs' base, which ignores itself in git."""
+    """It ignores itself in git, unless it is an `output_dir` that already holds other things."""
     folder.mkdir(parents=True, exist_ok=True)
-    with suppress(FileExistsError), open(runs_base() / ".gitignore", "x") as ignore_file:
-        ignore_file.write("*\n")
+    is_usual = folder.is_relative_to(runs_base())
+    if is_usual or not os.listdir(folder):
+        with suppress(FileExistsError), open((runs_base() if is_usual else folder) / ".gitignore", "x") as ignore_file:
+            ignore_file.write("*\n")
 
 
 def write_atomically(path: str, text: str) -> None:

@@ -4,16 +4,20 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from agent_eval_core import trees
 from agent_eval_core.config.case_files import ANNOTATION_FILES, INPUT_FILES
-from agent_eval_core.errors import Problem, UsageError
+from agent_eval_core.errors import reading_files
 from agent_eval_core.hashing import hash_file, hash_value
 from agent_eval_core.store import layout
 
 _ALWAYS_OFFERED = ("scripts", "skills", ".context", "CLAUDE.md")
+_CONFIG_NAMES = ("eval.yaml", "evals.json")
+_T = TypeVar("_T")
 _PRIVATE_NAME = re.compile(r"\.git|__pycache__|\.DS_Store|\.envrc|\.env(\.(?!example|sample|template).*)?")
 
 
@@ -35,9 +39,11 @@ class ProjectFiles:
     """Each file's source, by its place in the workspace."""
     links: Mapping[str, str]
     """Relative symlinks that stay inside their own copied folder."""
+    cleared: tuple[str, ...] = ()
+    """The places that are emptied first."""
 
     @classmethod
-    def gather(cls, wanted: Mapping[str, Path], private: Iterable[Path]) -> "ProjectFiles":
+    def gather(cls, wanted: Mapping[str, Path], private: Iterable[Path], *, replacing: bool = False) -> "ProjectFiles":
         hidden = {path.resolve() for path in private}
         found: dict[str, Path | str] = {}
         for place, source in wanted.items():
@@ -45,24 +51,53 @@ class ProjectFiles:
         return cls(
             {place: source for place, source in found.items() if isinstance(source, Path)},
             {place: target for place, target in found.items() if isinstance(target, str)},
+            tuple(wanted) if replacing else (),
         )
 
-    def content_hash(self) -> str:
-        try:
-            files = {place: (hash_file(source), os.access(source, os.X_OK)) for place, source in self.files.items()}
-        except OSError as error:
-            raise UsageError(Problem(f"cannot be read: {error.strerror}", file=Path(error.filename))) from None
-        return hash_value([files, self.links])
+    @property
+    def places(self) -> list[str]:
+        return [*self.files, *self.links]
 
-    def copy_to(self, folder: Path) -> "ProjectFiles":
-        """Returns the same files, with the copies as their sources."""
-        for parent in sorted({os.path.dirname(place) for place in (*self.files, *self.links)}):
+    def under(self, other: "ProjectFiles") -> "ProjectFiles":
+        """These with `other` laid over them."""
+        cleared = tuple(f"{place}/" for place in other.cleared)
+
+        def kept(entries: Mapping[str, _T]) -> dict[str, _T]:
+            return {place: each for place, each in entries.items() if not f"{place}/".startswith(cleared)}
+
+        files, links = {**kept(self.files), **other.files}, {**kept(self.links), **other.links}
+        return ProjectFiles(files, links, tuple(dict.fromkeys((*self.cleared, *other.cleared))))
+
+    @cached_property
+    def content_hash(self) -> str:
+        with reading_files():
+            files = {place: (hash_file(source), os.access(source, os.X_OK)) for place, source in self.files.items()}
+        return hash_value([files, self.links, self.cleared])
+
+    def copy_to(self, folder: Path) -> None:
+        for place in self.cleared:
+            make_room(folder, place)
+        for parent in sorted({os.path.dirname(place) for place in self.places}):
             os.makedirs(folder / parent, exist_ok=True)
         for place, source in self.files.items():
             shutil.copy(source, folder / place)
         for place, target in self.links.items():
             os.symlink(target, folder / place)
-        return ProjectFiles({place: folder / place for place in self.files}, self.links)
+
+    def frozen_in(self, folder: Path) -> "ProjectFiles":
+        """The same files, from copies that no later edit of the project can change."""
+        folder.mkdir()
+        copies = {
+            place: Path(shutil.copy(source, folder / str(n))) for n, (place, source) in enumerate(self.files.items())
+        }
+        return replace(self, files=copies)
+
+
+def make_room(root: Path, place: str) -> None:
+    """A repository's own symlinks must not lead a write out of the workspace."""
+    if not Path(os.path.realpath((root / place).parent)).is_relative_to(os.path.realpath(root)):
+        raise OSError(f"{place} lies behind a symlink that leaves the workspace")
+    trees.remove(root / place)
 
 
 def _holds_answers(names: set[str]) -> bool:
@@ -85,7 +120,7 @@ def _walk(
     if _holds_answers({child.name for child in children}):
         return
     for child in children:
-        if is_private_name(child.name) or child.name == "eval.yaml":
+        if is_private_name(child.name) or child.name in _CONFIG_NAMES:
             continue
         child_place, source = f"{place}/{child.name}", Path(child.path)
         if not child.is_symlink():

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
+from typing import Literal
 
 import pygit2
 from pygit2.enums import FileMode, RepositoryOpenFlag
@@ -13,13 +14,19 @@ from agent_eval_core import trees
 from agent_eval_core.workspaces.changes import Changes, Snapshot
 from agent_eval_core.workspaces.project_files import ProjectFiles
 
-_AUTHOR = pygit2.Signature("agent-eval", "agent-eval@localhost", 1_700_000_000, 0)
+AUTHOR = pygit2.Signature("agent-eval", "agent-eval@localhost", 1_700_000_000, 0)
 _BRANCH = "refs/heads/main"
-_GIT_CONFIG = f"[user]\n\tname = {_AUTHOR.name}\n\temail = {_AUTHOR.email}\n"
+GIT_CONFIG = f"[user]\n\tname = {AUTHOR.name}\n\temail = {AUTHOR.email}\n"
 
 
 Files = Sequence[tuple[str, str]]
 """Each file's name under its output path, and where it is."""
+
+
+class SetupFailed(Exception):
+    def __init__(self, stage: Literal["workspace", "overlay"], error: OSError) -> None:
+        super().__init__(f"its {stage} could not be set up: {error}")
+        self.stage = stage
 
 
 @dataclass
@@ -27,6 +34,7 @@ class Workspace:
     path: Path
     _: KW_ONLY
     project: ProjectFiles
+    overlays: ProjectFiles
     copied: Mapping[str, str]
     written: Mapping[str, bytes]
     output_paths: Sequence[str]
@@ -36,11 +44,27 @@ class Workspace:
     _start: Snapshot | None = None
 
     def create(self) -> None:
-        """The case's files, `copied` and `written`, make the first commit. The project's stay out of git's sight."""
+        """Raises SetupFailed."""
         if self._exists:
             return
-        path, self._exists = self.path, True
-        os.makedirs(path)
+        stage: Literal["workspace", "overlay"] = "workspace"
+        try:
+            self._lay_out()
+            stage = "overlay"
+            self.overlays.copy_to(self.path)
+        except OSError as error:
+            raise SetupFailed(stage, error) from None
+        self._exists = True
+
+    def _lay_out(self) -> None:
+        """The case's files, `copied` and `written`, make the first commit. The project's stay out of git's sight."""
+        os.makedirs(self.path)
+        self._fill()
+        _commit(f"{self.path}/.git", self.copied, self.written)
+        exclude(f"{self.path}/.git", self._brought)
+
+    def _fill(self) -> None:
+        path = self.path
         self.project.copy_to(path)
         for place, source in self.copied.items():
             (path / place).parent.mkdir(parents=True, exist_ok=True)
@@ -52,7 +76,10 @@ class Workspace:
             folder = os.path.dirname(output) if os.path.splitext(output)[1] else output
             if not os.path.lexists(f"{path}/{folder}"):
                 os.makedirs(f"{path}/{folder}")
-        _commit(f"{path}/.git", self.copied, self.written, untracked=[*self.project.files, *self.project.links])
+
+    @property
+    def _brought(self) -> list[str]:
+        return [*self.project.places, *self.overlays.places]
 
     def note_start(self) -> None:
         """Whatever differs from now on is the agent's work."""
@@ -63,6 +90,12 @@ class Workspace:
 
     def changes(self) -> Changes:
         return self._start.changes() if self._start else Changes([], [])
+
+    def remove(self) -> None:
+        trees.remove(self.path)
+
+    def keep(self) -> None:
+        """For a person to look at after the run."""
 
 
 def output_files(workspace: Path, paths: Sequence[str]) -> dict[str, Files]:
@@ -76,7 +109,7 @@ def output_files(workspace: Path, paths: Sequence[str]) -> dict[str, Files]:
     return found
 
 
-def _commit(git_dir: str, copied: Iterable[str], written: Mapping[str, bytes], untracked: list[str]) -> None:
+def _commit(git_dir: str, copied: Iterable[str], written: Mapping[str, bytes]) -> None:
     # The smallest valid repository: `init_repository` alone would cost more than all else in a quick trial.
     for folder in ("", "/objects", "/refs"):
         os.mkdir(git_dir + folder)
@@ -89,10 +122,13 @@ def _commit(git_dir: str, copied: Iterable[str], written: Mapping[str, bytes], u
     for place, content in written.items():
         index.add(pygit2.IndexEntry(place, repository.create_blob(content), FileMode.BLOB))
     index.write()
-    commit = repository.create_commit(None, _AUTHOR, _AUTHOR, "Start\n", index.write_tree(), [])
+    commit = repository.create_commit(None, AUTHOR, AUTHOR, "Start\n", index.write_tree(), [])
     repository.free()
     _write(f"{git_dir}/packed-refs", f"{commit} {_BRANCH}\n".encode())
-    _write(f"{git_dir}/config", _GIT_CONFIG.encode())
+    _write(f"{git_dir}/config", GIT_CONFIG.encode())
+
+
+def exclude(git_dir: str, untracked: Sequence[str]) -> None:
     if untracked:
         os.mkdir(f"{git_dir}/info")
         _write(f"{git_dir}/info/exclude", os.fsencode("".join(f"/{place}\n" for place in untracked)))

@@ -25,6 +25,8 @@ SCRIPTS = [
     "unset x; printf '<%s>' \"$x{prompt}\"",
     "printf '<%s>' {prompt}>&1",
     'sh -c \'printf "<%s>" "$1"\' _ {prompt}',
+    "bash -c 'printf \"<%s>\" {prompt}'",
+    'true && sh -ec "printf \'<%s>\' \\"{prompt}\\"" | cat',
 ]
 
 
@@ -71,7 +73,7 @@ def test_a_value_in_a_command(folder, command, value):
         ["python3", "-c", "print('{prompt}')"],
         ["node", "-e", "console.log('{prompt}')"],
         ["sh", "-c", "eval echo {prompt}"],
-        ["sh", "-c", "bash -c 'echo {prompt}'"],
+        ["sh", "-c", 'bash -c "echo $HOME {prompt}"'],
         ["sh", "-c", "echo $(({prompt} + 1))"],
         ["sh", "-c", "echo $((({prompt}) + 1))"],
         ["bash", "-c", "(( {prompt} > 1 ))"],

@@ -109,8 +109,6 @@ def test_one_mistake_is_one_error(project, load, blocks, said):
             },
             "generation: has no effect",
         ),
-        ({"matrix": {"analysis": {"per_judge": True}}}, "matrix.analysis: has no effect"),
-        ({"matrix": {"analysis": {"correction": "bh"}}}, "matrix.analysis: has no effect"),
         ({"outputs": [{"path": "output", "types": {"*.d2": "graph"}}]}, "outputs[0].types: has no effect"),
         ({"skill": "old", "execution": {"skill": "new"}}, "skill: has no effect: execution.skill is used"),
         ({"judges": [CHECK | {"samples": 3}]}, "judges[right].samples: has no effect"),

@@ -21,12 +21,14 @@ from evalhub_adapter.spec import Parameters
 
 
 @pytest.fixture
-def packed(monkeypatch):
+def packed(monkeypatch, tmp_path_factory):
     def pack(root, **options):
         monkeypatch.chdir(root)
         with prepare(RunOptions(**options), Caller()) as prepared:
             prepared.problems.raise_errors()
-            bundle = Bundle.of(prepared.plan, prepared.redactor, problems := Problems())
+            bundle = Bundle.of(
+                prepared.plan, prepared.redactor, problems := Problems(), tmp_path_factory.mktemp("bundle")
+            )
             problems.raise_errors()
             return bundle, prepared.plan
 

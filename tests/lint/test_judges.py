@@ -100,7 +100,7 @@ def test_every_key_of_a_real_record_is_known(project, load):
     run = project.run(outputs=[{"path": "output"}, {"tool": "Bash"}], hooks={"after_all": [{"command": "true"}]})
     keys = Evidence(str(run.folder), "a", "a", View(paths=("output",), tools=("Bash",)), {}).outputs().keys()
     suite = load.plan().suite
-    record = Record(suite.config, suite.dataset, suite.cases)
+    record = Record(suite.config, suite.dataset, suite.cases, has_tasks=False)
     assert {"modified_files", "stderr", "annotation_answer_content"} <= keys
     assert [key for key in keys if record.key_fault(key)] == ["steps"]
 

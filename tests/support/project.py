@@ -125,7 +125,8 @@ class Project:
             stdout, stderr = process.communicate(timeout=240)
         finally:
             process.kill()
-        manifests = self.root.glob("eval/runs/*/[!.]*/run_manifest.json")
+        folders = ("eval/runs/*", ".context-eval/runs")
+        manifests = (path for folder in folders for path in self.root.glob(f"{folder}/[!.]*/run_manifest.json"))
         newest = max(manifests, key=lambda path: path.parent.stat().st_mtime_ns, default=None)
         return Run(process.returncode, stdout or "", stderr or "", newest and newest.parent)
 

@@ -82,9 +82,9 @@ class Rig:
         self.write({"eval.yaml": yaml.safe_dump(config)})
         return self.run_project(script)
 
-    def run_project(self, script):
+    def run_project(self, script, *flags):
         self.model.script = script
-        command = [Path(sys.executable).with_name("agent-eval"), "run"]
+        command = [Path(sys.executable).with_name("agent-eval"), "run", *flags]
         process = subprocess.run(
             command,
             cwd=self.root,

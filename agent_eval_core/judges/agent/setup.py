@@ -73,7 +73,7 @@ def judging_agent(
         inputs=([] if "." in block.inputs else [name.strip("/") for name in block.inputs]) if is_agent else None,
         project_files=files,
         private_files=[path for path in context.values() if not is_for_the_agent(path, file)],
-        hash=hash_value([*definition, files.content_hash()]),
+        hash=hash_value([*definition, files.content_hash]),
     )
 
 

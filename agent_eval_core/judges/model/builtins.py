@@ -8,6 +8,7 @@ from agent_eval_core.errors import UsageError, did_you_mean
 
 _STRICTNESS = ("low", "medium", "high")
 _DEFAULTS: Mapping[str, Mapping[str, Any]] = {
+    "expectations": {},
     "output_completeness": {"strictness": "medium", "criteria": []},
     "no_harmful_content": {
         "categories": [

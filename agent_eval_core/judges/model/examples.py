@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agent_eval_core.agents.events import shortened
 from agent_eval_core.config.judges import Examples
+from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.errors import Problems, UsageError
 from agent_eval_core.judges.evidence import Evidence, View
 from agent_eval_core.judges.member import Hearing
@@ -33,10 +34,10 @@ class _Review(NamedTuple):
 
 
 class Reviews:
-    def __init__(self, wanted: Examples, eval_name: str, key: str, problems: Problems) -> None:
+    def __init__(self, wanted: Examples, file: ConfigFile, key: str, problems: Problems) -> None:
         self._wanted = wanted
         newest: dict[str, list[_Review]] = {}
-        for run in sorted(stored_runs(eval_name), key=_reviewed_at, reverse=True):
+        for run in sorted(stored_runs(file.runs_folder), key=_reviewed_at, reverse=True):
             try:
                 for review in _reviews_in(run):
                     newest.setdefault(review.trial_id, []).append(review)
@@ -44,7 +45,7 @@ class Reviews:
                 problems.warn(key, f"left out a review: {error}")
         self._by_trial = dict(sorted(newest.items()))
         if not any(review.label in wanted.mix for reviews in newest.values() for review in reviews):
-            problems.warn(key, f"there are none yet: no run of {eval_name} has such a case in its {REVIEW}")
+            problems.warn(key, f"there are none yet: no run of {file.eval_name} has such a case in its {REVIEW}")
 
     def text_for(self, hearing: Hearing) -> str:
         """Never from the case or the run that is being judged. The labels take turns."""

@@ -10,6 +10,7 @@ from agent_eval_core.hashing import hash_value
 from agent_eval_core.judges.agent.judge import AgentJudge
 from agent_eval_core.judges.agent.setup import judging_agent
 from agent_eval_core.judges.member import Member, condition_of
+from agent_eval_core.judges.model.expectations import Expectations
 from agent_eval_core.judges.model.grader import Grader
 from agent_eval_core.judges.model.llm_judge import LlmJudge
 from agent_eval_core.judges.model.prompt import load_prompt
@@ -62,7 +63,13 @@ def model_member(judge: Judge, file: ConfigFile, options: RunOptions, problems: 
         step=judge.step,
         hash=hash_value([definition, name, samples, prompt.texts, isinstance(grader, AgentJudge) and judging.hash]),
     )
-    return Member(info=info, python=condition_of(judge), model=grader, files=tuple(files))
+    is_checklist = (judge.builtin or "").rpartition("/")[2] == "expectations"
+    return Member(
+        info=info,
+        python=condition_of(judge),
+        model=Expectations(grader) if is_checklist else grader,
+        files=tuple(files),
+    )
 
 
 def _has_price(model: ModelId) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from jinja2 import nodes
 
-WORK = frozenset({"outputs", "conversation", "reasoning", "tool_trace", "evidence"})
+WORK = frozenset({"outputs", "conversation", "reasoning", "tool_trace", "evidence", "patch"})
 FENCE_FILTER = "_fenced"
 _AUTHORS_KEYS = re.compile(r"annotations|inputs|annotation_.+_content")
 _IMPLICIT = ("loop", "varargs", "kwargs")

@@ -72,7 +72,7 @@ def load_prompt(judge: Judge, file: ConfigFile, problems: Problems, *, gets_file
         parts=parts,
         step=judge.step,
         arguments=builtin_arguments(builtin, judge) if builtin else judge.arguments,
-        reviews=Reviews(judge.examples, file.eval_name, f"{key}.examples", problems) if judge.examples else None,
+        reviews=Reviews(judge.examples, file, f"{key}.examples", problems) if judge.examples else None,
         texts=[source.text for source in (main, *context)],
         private_files=[main.path, *private] if main.path else private,
     )

@@ -28,7 +28,7 @@ _FROM_EVENTS = {"tool_trace", "evidence"}
 
 class TemplateLint:
     def __init__(self, config: EvalConfig) -> None:
-        self._traces, self._record = config.traces, Record(config, Path(), ())
+        self._traces, self._record = config.traces, Record(config, Path(), (), has_tasks=True)
 
     def doubts(self, template: Template) -> Iterator[str]:
         for text in template.tree.find_all(nodes.TemplateData):

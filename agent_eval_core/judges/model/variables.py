@@ -13,7 +13,7 @@ from agent_eval_core.judges.model.fence import fenced
 from agent_eval_core.judges.model.listing import files_listing
 
 NAMES = (
-    *("outputs", "conversation", "reasoning", "tool_trace", "evidence"),
+    *("outputs", "conversation", "reasoning", "tool_trace", "evidence", "patch"),
     *("inputs", "annotations", "annotations_text", "arguments", "examples"),
 )
 
@@ -54,6 +54,7 @@ class Variables:
             "reasoning": lambda: activity.reasoning(self._events) or outputs["conversation"],
             "tool_trace": lambda: activity.tool_trace(self._events),
             "evidence": lambda: activity.overview(self._events, outputs.get("num_turns"), outputs.get("cost_usd")),
+            "patch": lambda: outputs.get("patch", ""),
             "inputs": lambda: outputs["inputs"],
             "annotations": lambda: outputs["annotations"],
             "annotations_text": lambda: str(outputs["annotations"]),
