@@ -11,7 +11,10 @@ from agent_eval_core.judges.evidence import View
 from agent_eval_core.store.harness_run import open_run
 from agent_eval_core.store.location import find_run
 from agent_eval_core.store.manifest import Baseline
+from agent_eval_core.store.origin import CONTEXT_EVAL
 from agent_eval_core.store.scored_trial import ScoredTrial, input_file_hash
+
+_NO_OUTPUTS = f"the outputs of a run stored by {CONTEXT_EVAL} are not read"
 
 
 class Found(NamedTuple):
@@ -51,6 +54,7 @@ def load_baseline(name: str, file: ConfigFile) -> Found:
         identity=identity,
         judges=judges,
         trials=trials,
+        why_no_pairwise=_NO_OUTPUTS if manifest.stored_by == CONTEXT_EVAL else None,
     )
     return Found(baseline, run.path, manifest.judging.view)
 

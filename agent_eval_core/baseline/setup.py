@@ -50,6 +50,8 @@ def compared_with(
     is_needed = had_pairwise or PAIRWISE in judging.thresholds
     if options.no_llm_judges:
         return judging.changed(dropped=[*judging.dropped, PAIRWISE]) if judge or is_needed else judging, None
+    if found.baseline.why_no_pairwise and not is_needed:
+        return judging, None
     from agent_eval_core.baseline.pairwise import load_pairwise, pairwise_member
 
     with problems.collect(_KEY):

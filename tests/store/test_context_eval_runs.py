@@ -8,6 +8,7 @@ from agent_eval_core.errors import UsageError
 from agent_eval_core.store.harness_run import open_run
 from agent_eval_core.store.origin import other_tool
 from tests.support.context_eval import recorded_run, run_of_rows
+from tests.support.model_server import ModelServer
 
 OPTIONAL = [(), ("run_metadata.json",), ("run_manifest.json",), ("run_metadata.json", "run_manifest.json")]
 
@@ -85,6 +86,19 @@ def test_show_says_that_no_score_can_fail_it_and_a_run_without_rows_is_incomplet
     assert all(text in shown.stdout for text in ("PASS", "8 of 8", "no score can fail")), shown
     (folder / "results.jsonl").unlink()
     assert json.loads(project.call("show", folder, "--json").stdout)["gate"]["verdict"] == "incomplete"
+
+
+def test_it_is_a_baseline_without_changed_inputs_or_a_pairwise_judge(project, tmp_path):
+    rows = ({"task_id": case, "task_hash": "theirs", "status": "validation_failed"} for case in "ab")
+    folder = run_of_rows(tmp_path / "theirs", *rows)
+    project.checks(validation="return True")
+    with ModelServer(lambda _: "never asked") as server:
+        project.env["OPENAI_BASE_URL"] = server.openai_url
+        run = project.run("--baseline", folder, models={"judge": "openai:/scripted"})
+    assert (run.exit_code, server.requests) == (0, []), run
+    assert "stored by context-eval are not read" in run.stdout
+    assert "inputs_changed" not in run.read("summary.yaml")
+    assert "+100" in run.stdout
 
 
 def test_nothing_writes_to_it(project):
