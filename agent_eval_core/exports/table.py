@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from agent_eval_core.exports.cases import COLUMNS, sorted_rows
-from agent_eval_core.store.context_eval_run import HARD_CHECKS, VALIDATION
+from agent_eval_core.judges.task_judges import TASK_JUDGES
 from agent_eval_core.store.run_directory import RunDirectory
 
 _DURATIONS = ("duration_seconds", "agent_duration_seconds")
@@ -16,7 +16,7 @@ _AS_JSON = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",",
 
 def as_csv(run: RunDirectory) -> str:
     """The judges that context-eval's columns do not cover follow them."""
-    judges = [judge.name for judge in run.manifest.judging.everyone if judge.name not in (VALIDATION, HARD_CHECKS)]
+    judges = [judge.name for judge in run.manifest.judging.everyone if judge.name not in TASK_JUDGES]
     lines: list[str] = []
     # The writer quotes only the line ends that it uses itself, so it keeps its CRLF, which is then made an LF.
     writer = csv.writer(SimpleNamespace(write=lambda line: lines.append(f"{line[:-2]}\n")))

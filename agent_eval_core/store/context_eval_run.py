@@ -8,6 +8,7 @@ from agent_eval_core.agents.profile.telemetry import usage_in
 from agent_eval_core.config.judges import AGENT_COMPLETED, Threshold
 from agent_eval_core.errors import Problem, UsageError
 from agent_eval_core.hashing import hash_value
+from agent_eval_core.judges.task_judges import HARD_CHECKS, VALIDATION
 from agent_eval_core.records import TIMEOUT_EXIT_CODE, Diff, Outcome, PlannedTrial, Row, Telemetry, TrialResult, Verdict
 from agent_eval_core.store import layout
 from agent_eval_core.store.context_eval_files import (
@@ -19,13 +20,10 @@ from agent_eval_core.store.context_eval_files import (
     read_rows,
 )
 from agent_eval_core.store.flat_row import TELEMETRY_FIGURES, Flat
-from agent_eval_core.store.location import slug
+from agent_eval_core.store.location import folder_label, slug
 from agent_eval_core.store.manifest import ConditionInfo, JudgeInfo, Judging, Manifest, Metadata
 from agent_eval_core.store.origin import CONTEXT_EVAL
 from agent_eval_core.store.run_directory import RunDirectory
-
-VALIDATION = "validation"
-HARD_CHECKS = "hard_checks"
 
 _NO_ROW = TrialResult(outcome=Outcome.UNMEASURED, error="the run has no result for it")
 _OUTCOMES = {
@@ -94,13 +92,14 @@ def _plan(trials: Sequence[StoredTrial]) -> list[PlannedTrial]:
 
 
 def _condition_names(trials: Sequence[StoredTrial]) -> dict[tuple[str, str], str]:
-    """By variant and agent. As in the case ids, a lone agent is named only if the config had the `agents` map."""
+    """By variant and agent, as ours would be named. A lone agent is named only if its case ids name it."""
     first = trials[0]
     names_agents = any(trial.agent_name != first.agent_name for trial in trials)
     names_agents |= f"{first.case_id}__".startswith(f"{_joined(first.task_id, first.variant, first.agent_name)}__")
     names: dict[tuple[str, str], str] = {}
     for variant, agent in dict.fromkeys((trial.variant, trial.agent_name) for trial in trials):
-        names[variant, agent] = _unused(_joined(variant, agent) if names_agents else _joined(variant), names.values())
+        parts = (variant, agent) if names_agents else (variant,)
+        names[variant, agent] = _unused("__".join(map(folder_label, parts)), names.values())
     return names
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from agent_eval_core.errors import UsageError
 from agent_eval_core.store.harness_run import open_run
+from agent_eval_core.store.location import folder_label
 from agent_eval_core.store.origin import other_tool
 from tests.support.context_eval import recorded_run, run_of_rows
 from tests.support.model_server import ModelServer
@@ -137,3 +138,9 @@ def test_a_damaged_row_is_named_by_file_and_line(tmp_path, second, message):
     with pytest.raises(UsageError) as raised:
         open_run(tmp_path)
     assert f"results.jsonl: line 2: {message}" in str(raised.value)
+
+
+def test_its_conditions_are_named_as_ours_are_in_any_script(tmp_path):
+    names = ["基线", "实验"]
+    run = open_run(run_of_rows(tmp_path, *({"variant": name} for name in names)))
+    assert [condition.name for condition in run.manifest.conditions] == list(map(folder_label, names))
