@@ -111,6 +111,7 @@ def _trial(suite: Suite, case: Case, condition: Condition, repetition: int, repe
         variant=condition.arm.name_without_profile,
         agent_name=condition.steps[0].agent.name,
         condition=condition.name,
+        is_control=condition.arm.is_control,
         repo_ref=ref,
         repo_commit=commit,
         trial_index=repetition,

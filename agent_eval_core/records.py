@@ -230,6 +230,7 @@ class PlannedTrial(Record):
     """The profile's name, or else the kind of agent."""
     condition: str | None = Field(default_factory=lambda fields: fields.get("variant"))
     """Set when the run has named ones."""
+    is_control: bool = False
     repo_ref: str | None = None
     repo_commit: str | None = None
     trial_index: int = 1

@@ -5,12 +5,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import jobs, judging, pipeline, tracking
+from benchmarks import jobs, judging, pipeline, repositories, tracking
 
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        *(pipeline.many_cases, judging.model_judges, pipeline.huge_log, pipeline.start_up),
+        *(
+            pipeline.many_cases,
+            judging.model_judges,
+            repositories.repository_trials,
+            pipeline.huge_log,
+            pipeline.start_up,
+        ),
         *(tracking.mlflow_sync, tracking.mlflow_import, jobs.evalhub_job),
     )
 }

@@ -45,7 +45,7 @@ class LocalBackend(Backend):
             for each in plan.conditions
         }
         sittings = sittings_of(plan, job.trials, job.scratch)
-        work = [(each, each.workspace(stage.view.paths, copies[each.condition.name], checkouts)) for each in sittings]
+        work = [(each, each.workspace(plan.suite.config, copies[each.condition.name], checkouts)) for each in sittings]
         root = sittings[0].path if sittings[0].is_batch else job.scratch.root
         stage = replace(stage, hooks=stage.hooks.given({"AGENT_EVAL_WORKSPACE": root}))
         with closing(Warden(job.interrupt)) as warden:

@@ -35,12 +35,13 @@ def show(
     *,
     json: AsJson = False,
 ) -> None:
-    results = Results.of(open_run(find_run(run)))
+    directory = open_run(find_run(run))
+    results = Results.of(directory)
     rows = [row for row in results.rows if case in (row.case_id, row.task_id)]
     if case and not rows:
         raise UsageError(f"the run has no case {case!r}{did_you_mean(case, {row.task_id for row in results.rows})}")
     if json:
-        print_json([row.model_dump(mode="json") for row in rows] if case else summary(results))
+        print_json([directory.flat(row) | row.model_dump(mode="json") for row in rows] if case else summary(results))
     elif not case:
         terminal.print_run(results)
     else:

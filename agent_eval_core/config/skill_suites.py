@@ -23,7 +23,7 @@ def as_config(data: Any, path: Path) -> Any:
     named = data.get("skill_name") if kind == "evals" else None
     # The folder's own name may be that of a checkout or a bundle.
     name = str(named or (folder and (Skill(folder).front_matter.get("name") or folder.name)) or "")
-    shared = [{"dest": f".claude/skills/{name}", "source": os.path.relpath(folder, path.parent)}] if folder else []
+    shared = [{"dest": f".claude/skills/{name}", "source": os.path.relpath(folder)}] if folder else []
     common = {
         "models": {"skill": _MODEL},
         "runner": {"permission_mode": "acceptEdits"},

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from agent_eval_core.judges.hearings import Hearings
 
 LONGEST_RATIONALE = 20_000
+_TRIGGERED = "process/skill_triggered"
 Done = Callable[[Row], None]
 
 
@@ -83,7 +84,9 @@ class Scorer:
 
     def _judge(self, run: Path, row: Row, names: list[str], redactor: Redactor, done: Done) -> None:
         with taking_turns():
-            verdicts = {}
+            moot = [name for name in names if row.is_control and self._members[name].info.builtin == _TRIGGERED]
+            verdicts = dict.fromkeys(moot, Verdict.skipped("a control has no skill to trigger"))
+            names = [name for name in names if name not in moot]
             in_python = [name for name in names if self._members[name].python and not self._interrupt.is_set()]
             with suppress(Interrupted):
                 for name, verdict in self._workers.judge(run, row, in_python, redactor.secrets):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from agent_eval_core.conditions import Condition
 from agent_eval_core.config import documents
+from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.plan import Plan, Trial, batch_entries
 from agent_eval_core.store import layout
 from agent_eval_core.workspaces.checkouts import Checkouts
@@ -65,9 +66,9 @@ class Sitting:
             for name, data in zip(layout.BATCH_FILES, (self.input(), order), strict=True)
         }
 
-    def workspace(self, outputs: Sequence[str], files: Files, checkouts: Checkouts) -> Workspace | Repository:
+    def workspace(self, config: EvalConfig, files: Files, checkouts: Checkouts) -> Workspace | Repository:
         if self.condition.setup.in_repository:
-            return Repository(self.path, outputs)
+            return Repository(self.path, config.output_paths)
         agents, trial = [step.agent for step in self.condition.steps], self.trials[0]
         own_paths, commit = [path for agent in agents for path in agent.own_paths], trial.planned.repo_commit
         common: dict[str, Any] = {
@@ -75,11 +76,14 @@ class Sitting:
             "overlays": files.overlays,
             "copied": {} if self.is_batch else trial.case.workspace_files,
             "written": {} if commit and trial.case.is_listed else self.input_files(),
-            "output_paths": outputs,
+            "output_paths": config.output_paths,
             "folders": [folder for agent in agents for folder in agent.output_dirs],
         }
         if trial.case.task:
-            return TaskWorkspace(self.path, **common, not_edits=own_paths, checkouts=checkouts, commit=commit)
+            has_hooks = bool(config.hooks.before_all or config.hooks.before_each)
+            return TaskWorkspace(
+                self.path, **common, not_edits=own_paths, checkouts=checkouts, commit=commit, has_hooks=has_hooks
+            )
         return Workspace(self.path, **common, not_edits=[*_NEVER_EDITS, *own_paths])
 
 

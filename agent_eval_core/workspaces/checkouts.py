@@ -64,7 +64,7 @@ class Checkouts:
 
 class Checkout:
     def __init__(self, git_dir: Path, parent: Path, time_ns: int) -> None:
-        self._git_dir, self._times = git_dir, (time_ns, time_ns)
+        self._git_dir, self.time_ns = git_dir, time_ns
         self._home = Path(tempfile.mkdtemp(dir=parent))
         self.path = self._home / "files"
         self.path.mkdir()
@@ -119,12 +119,13 @@ class Checkout:
             os.unlink(self.path / ".git/objects/info/alternates")
 
     def _settle(self, written: Iterable[str]) -> None:
+        times = (self.time_ns, self.time_ns)
         for place in written:
-            os.utime(path := f"{self.path}/{place}", ns=self._times, follow_symlinks=False)
+            os.utime(path := f"{self.path}/{place}", ns=times, follow_symlinks=False)
             self.stamps[place] = stamp_of(os.lstat(path))
         for place, stamp in self.stamps.items():
             if is_folder(stamp):
-                os.utime(f"{self.path}/{place}", ns=self._times)
+                os.utime(f"{self.path}/{place}", ns=times)
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> None:
         where = ("-C", str(self.path))

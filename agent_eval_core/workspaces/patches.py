@@ -2,16 +2,18 @@
 
 import os
 import stat
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pygit2
 from pygit2.enums import FileMode, RepositoryOpenFlag
 
 from agent_eval_core.records import Diff
+from agent_eval_core.workspaces.checkouts import Checkout
 from agent_eval_core.workspaces.git import GitFailed, git
-from agent_eval_core.workspaces.stamps import Stamp, Stamps, differing, is_folder, scan
+from agent_eval_core.workspaces.stamps import Enters, Stamp, Stamps, differing, is_folder, rescan, scan
 
 _Blob = tuple[pygit2.Oid, int]
 _DIFF = ("-c", "core.bigFileThreshold=16m", "-c", "core.quotePath=false", "diff-tree", "-r", "--no-renames")
@@ -20,13 +22,22 @@ _DIFF = ("-c", "core.bigFileThreshold=16m", "-c", "core.quotePath=false", "diff-
 class Patcher:
     """Made when the workspace is ready for the agent. It reads only the files that are not as the commit has them."""
 
-    def __init__(self, git_dir: Path, root: Path, commit: str | None, pristine: Stamps, given: Iterable[str]) -> None:
+    def __init__(
+        self, git_dir: Path, root: Path, checkout: Checkout | None, given: Iterable[str], *, has_run_hooks: bool
+    ) -> None:
         """The `given` files count even if a .gitignore names them."""
-        self._git_dir, self._root, self._commit, self._pristine = git_dir, root, commit, pristine
+        self._git_dir, self._root = git_dir, root
+        self._commit = checkout.start.commit if checkout and checkout.start else None
+        self._pristine = self._stamps = checkout.stamps if checkout else {}
         self._known = {"/".join(parts[:end]) for parts in (each.split("/") for each in given) for end in _ends(parts)}
-        self._stamps = pristine
+        # A hook may write into a file, which only a look at every file finds.
+        lister = (
+            partial(rescan, before=checkout.stamps, folders_time_ns=checkout.time_ns)
+            if checkout and not has_run_hooks
+            else scan
+        )
         with closing(self._open()) as repository:
-            self._stamps, touched = self._look(repository)
+            self._stamps, touched = self._look(repository, lister)
             self._at_start = self._blobs(repository, touched, self._stamps)
 
     def write(self, patch: Path, not_edits: Sequence[str]) -> Diff:
@@ -35,7 +46,7 @@ class Patcher:
             raise OSError("the workspace was replaced by a link")
         own = tuple(f"{place}/" for place in not_edits)
         with closing(self._open()) as repository:
-            now, touched = self._look(repository)
+            now, touched = self._look(repository, scan)
             touched = [place for place in touched if place in self._stamps or not f"{place}/".startswith(own)]
             sides = (self._before(repository, touched), self._blobs(repository, touched, now))
             old, new = (repository.tree_of(side) for side in sides)
@@ -54,12 +65,14 @@ class Patcher:
         repository.workdir = str(self._root)
         return repository
 
-    def _look(self, repository: "_Repository") -> tuple[dict[str, Stamp], list[str]]:
+    def _look(
+        self, repository: "_Repository", lister: Callable[[Path, Enters], dict[str, Stamp]]
+    ) -> tuple[dict[str, Stamp], list[str]]:
         def counts(place: str, stamp: Stamp) -> bool:
             is_known = place in self._stamps or place in self._known
             return is_known or not repository.path_is_ignored(f"{place}/" if is_folder(stamp) else place)
 
-        now = scan(self._root, counts)
+        now = lister(self._root, counts)
         touched = differing(self._stamps, now)
         for place in touched:
             if place in now and (os.path.basename(place) == ".git" or not counts(place, now[place])):

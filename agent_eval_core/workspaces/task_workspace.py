@@ -14,6 +14,7 @@ from agent_eval_core.workspaces.workspace import Workspace, exclude
 class TaskWorkspace(Workspace):
     checkouts: Checkouts
     commit: str | None
+    has_hooks: bool
     _checkout: Checkout | None = None
     _patcher: Patcher | None = None
 
@@ -28,9 +29,8 @@ class TaskWorkspace(Workspace):
         return exclude(f"{self.path}/.git", [*self._brought, *self.copied, *self.written])
 
     def note_start(self) -> None:
-        start, pristine = (self._checkout.start, self._checkout.stamps) if self._checkout else (None, {})
         given = [*self._brought, *self.copied, *self.written]
-        self._patcher = Patcher(self.checkouts.git_dir, self.path, start.commit if start else None, pristine, given)
+        self._patcher = Patcher(self.checkouts.git_dir, self.path, self._checkout, given, has_run_hooks=self.has_hooks)
 
     def write_patch(self, patch: Path) -> Diff:
         assert self._patcher

@@ -15,7 +15,8 @@ def skilled(project):
         }
     )
     project.agent(
-        'echo "[$2] $1"; grep -rl RULES . | sort; ls .claude/skills; grep -rq RULES . && printf %s "$1" > output/answer.txt; touch output/z'
+        'echo "[$2] $1"; grep -rl RULES . | sort; ls .claude/skills\n'
+        'grep -rq RULES . && printf %s "$1" > output/answer.txt; touch output/z'
     )
     project.configure(runner={"command": "sh {config_dir}/agent.sh {args} {agent}"}, execution={"skill": "greet"})
     return project
@@ -72,3 +73,13 @@ def test_the_repositorys_own_copy_goes_too(study, tmp_path, skilled):
         == "[greet] a\n./.claude/commands/greet.md\n./.claude/skills/greet/SKILL.md\ngreet\n"
     )
     assert printed(run, "a__without-skill") == "[] a\n"
+
+
+def test_a_control_is_not_blamed_for_not_triggering(skilled):
+    run = skilled.run("--ablate", "--cases", "a", judges=[{"name": "used", "builtin": "skill_triggered"}])
+    assert [row["verdicts"]["used"]["status"] for row in run.rows.values()] == ["errored", "skipped"]
+
+
+def test_stop_early_goes_on_when_only_the_control_fails(skilled):
+    run = skilled.run("--ablate", "--stop-early", thresholds={"right": {"min_pass_rate": 1}})
+    assert (run.exit_code, len(skilled.calls)) == (0, 4), run

@@ -60,7 +60,8 @@ def test_each_task_gets_its_commit_with_its_history_and_nothing_later(study):
     study.git("gc", "--aggressive")
     study.tasks({"id": "late"}, {"id": "early", "repo_ref": first[:8]}, {"id": "middle", "repo_ref": "v2"})
     study.agent(
-        "git rev-list --all HEAD; git status --short; ls; git fsck >&2; git cat-file --batch-all-objects --batch >&2; cat .git/config >&2"
+        "git rev-list --all HEAD; git status --short; ls; git fsck >&2\n"
+        "git cat-file --batch-all-objects --batch >&2; cat .git/config >&2"
     )
     run = study.run()
     assert printed(run, "early__v").split() == [first, "AGENTS.md", "app.py", "docs"]
@@ -123,12 +124,21 @@ def test_an_overlay_behind_a_link_out_of_the_workspace_fails_before_the_agent(st
 
 def test_commits_hide_nothing_and_what_validation_writes_is_not_counted(study):
     study.agent(
-        "git mv app.py main.py; printf 'a\\0b' > 'é b.bin'; echo x > run.log; git add -A; git commit -qm x; touch docs/guide.md"
+        "git mv app.py main.py; printf 'a\\0b' > 'é b.bin'; echo x > run.log\n"
+        "git add -A; git commit -qm x; touch docs/guide.md"
     )
     run = study.run(evaluation={"commands": ["echo x > later.txt"]})
     figures = [run.row[key] for key in ("touched_paths", "insertions", "deletions", "deleted_files")]
     assert figures == [["app.py", "main.py", "é b.bin"], 2, 2, ["app.py"]]
     assert sorted(os.listdir(run.folder / "cases/t__v/_modified")) == ["main.py", "é b.bin"]
+
+
+def test_what_a_hook_prepares_is_not_the_agents_work_and_is_undone(study):
+    study.agent("cat docs/guide.md")
+    run = study.run("--trials", 2, hooks={"before_each": [{"command": "echo seeded >> docs/guide.md"}]})
+    assert [(printed(run, name), row["touched_paths"]) for name, row in run.rows.items()] == [
+        ("guide\nseeded\n", [])
+    ] * 2
 
 
 def test_line_ends_that_git_converts_are_no_change(study):

@@ -244,7 +244,8 @@ def test_rows_are_saved_as_they_end_and_a_resumed_run_keeps_its_commit(study):
 def test_telemetry_goes_through_the_variable_or_the_placeholder_and_secrets_stay_out(study):
     study.env["MY_TOKEN"] = "secret-0123456789"
     study.agent(
-        """echo '{"prompt_tokens": 5}' > "$1"; echo "[$CONTEXT_EVAL_TELEMETRY_FILE]"; echo $MY_TOKEN | tee "$2/note" leak"""
+        """echo '{"prompt_tokens": 5}' > "$1"; echo "[$CONTEXT_EVAL_TELEMETRY_FILE]"
+        echo $MY_TOKEN | tee "$2/note" leak"""
     )
     telemetry = {"collector": "json-file", "file": "usage/mine.json", "environment_variable": None}
     study.tasks({"hard_evaluation": {"command_checks": [{"label": "c", "command": "cat leak"}]}, "soft_evaluation": {}})
