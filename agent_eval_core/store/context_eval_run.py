@@ -173,7 +173,7 @@ def _telemetry(row: StoredRow) -> Telemetry:
 
 
 def _validation(row: StoredRow) -> Verdict:
-    if row.validation_status == "skipped":
+    if row.validation_status == "skipped" and row.status != "validation_failed":
         return Verdict.skipped("it has no validation commands")
     has_passed = row.status == "completed" and row.validation_status == "passed"
     return Verdict.scored(has_passed, f"status {row.status}, validation {row.validation_status}")

@@ -45,7 +45,7 @@ def test_a_run_of_ours_is_never_taken_for_one(project, missing):
         ("completed", "skipped", "completed", None),
         ("validation_failed", "failed", "completed", False),
         ("agent_failed", "passed", "agent_failed", False),
-        ("timeout", "skipped", "agent_failed", False),
+        ("timeout", "skipped", "agent_failed", None),
         ("workspace_failed", "skipped", "unmeasured", "not judged"),
         ("overlay_failed", "skipped", "unmeasured", "not judged"),
         ("internal_error", "passed", "unmeasured", "not judged"),
