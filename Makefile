@@ -38,7 +38,7 @@ bench: $(VENV)/installed
 	$(BIN)/python -m benchmarks
 
 lock: $(UV)
-	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml -o requirements.lock
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev --extra harbor pyproject.toml -o requirements.lock
 
 $(UV):
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11, 4) and "agent-eval needs Python 3.11.4 or newer: make PYTHON=python3.11")'

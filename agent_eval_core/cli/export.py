@@ -23,13 +23,14 @@ def export(
     if format not in FORMATS:
         raise UsageError(f"--format: there is no format {format!r}{did_you_mean(format, FORMATS)}")
     with reading_files():
-        content = FORMATS[format](open_run(find_run(run))).encode(errors="replace")
+        parts = (text.encode(errors="replace") for text in FORMATS[format](open_run(find_run(run))))
     if not output:
-        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.writelines(parts)
         sys.stdout.buffer.flush()
         return
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(content)
+        with open(output, "wb") as file:
+            file.writelines(parts)
     except OSError as error:
         raise UsageError(Problem(f"cannot be written: {error.strerror}", file=output)) from None

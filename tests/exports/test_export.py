@@ -31,7 +31,7 @@ def label(text):
 
 
 def as_json(folder):
-    return json.loads(FORMATS["json"](open_run(folder)))
+    return json.loads("".join(FORMATS["json"](open_run(folder))))
 
 
 def test_the_csv_of_a_context_eval_run(project):
@@ -83,7 +83,7 @@ def test_our_judges_follow_the_columns_and_an_unfinished_run_has_all_its_trials(
 @example("a\rb")
 def test_text_stays_in_its_cell_and_is_no_formula(tmp_path_factory, text):
     stored = {"telemetry_error": text, "touched_paths": [text], "tool_calls_by_name": {"b": 1, "a": 2}}
-    [record] = records(FORMATS["csv"](open_run(run_of_rows(tmp_path_factory.mktemp("run"), stored))))
+    [record] = records("".join(FORMATS["csv"](open_run(run_of_rows(tmp_path_factory.mktemp("run"), stored)))))
     assert record["telemetry_error"] == (f"'{text}" if text[:1] in set("=+-@\t\r") else text)
     assert (json.loads(record["touched_paths"]), record["tool_calls_by_name"]) == ([text], '{"a":2,"b":1}')
 

@@ -32,8 +32,11 @@ def test_an_installed_package_runs_and_tracks_the_example(tmp_path, source):
         call("sh", "-c", "git init -q && git add . && git -c user.name=t -c user.email=t@t commit -qm all", cwd=copy)
         package = f"git+{copy.as_uri()}"
     call(UV, "venv", "--python", sys.executable, tmp_path / "venv")
-    call(UV, "pip", "install", "--python", tmp_path / "venv", "-c", CHECKOUT / "requirements.lock", package)
+    extension = shutil.move(copy / "examples/extension", tmp_path)
+    call(UV, "pip", "install", "--python", tmp_path / "venv", "-c", CHECKOUT / "requirements.lock", package, extension)
     example = shutil.move(copy / "examples/triage", tmp_path)
     shutil.rmtree(copy)
     printed = call("env", "-i", f"PATH={os.environ['PATH']}", tmp_path / "venv/bin/agent-eval", "run", cwd=example)
     assert all(word in printed for word in ("PASS", "wrong-total", "MLflow")), printed
+    extended = call("env", "-i", f"PATH={os.environ['PATH']}", tmp_path / "venv/bin/agent-eval", "run", cwd=extension)
+    assert "2/2 = 100%" in extended, extended

@@ -1,0 +1,1 @@
+text: Is the build green?
