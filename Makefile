@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 UV := $(BIN)/uv
 AGENTS := tests/system/agents
 TOOLS := $(CURDIR)/.tools
+HARBOR := $(CURDIR)/.harbor
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
@@ -15,13 +16,13 @@ demo: $(VENV)/installed ## Run and track the example that needs no key
 test: $(VENV)/installed ## The tests that need only Python and git
 	$(BIN)/pytest -q -n auto --ignore tests/system --ignore tests/charts --ignore tests/cluster
 
-test-system: $(VENV)/installed $(AGENTS)/node_modules ## The real agents, browser and database; needs npm, Chromium and PostgreSQL
+test-system: $(VENV)/installed $(AGENTS)/node_modules $(HARBOR)/installed ## The real agents, browser, database and Harbor; needs npm, Chromium, PostgreSQL and micromamba
 	$(BIN)/pytest -q -n auto tests/system
 
 test-charts: $(VENV)/installed $(TOOLS)/installed ## The Helm charts against a real API server; needs micromamba
 	PATH="$(TOOLS)/bin:$$PATH" $(BIN)/pytest -q tests/charts
 
-test-cluster: $(VENV)/installed $(AGENTS)/node_modules $(TOOLS)/node-installed ## The whole service in real pods; needs root and Debian
+test-cluster: $(VENV)/installed $(AGENTS)/node_modules $(HARBOR)/installed $(TOOLS)/node-installed ## The whole service in real pods; needs root and Debian
 	TOOLS="$(TOOLS)" tests/cluster/run.sh
 
 lint: $(VENV)/installed
@@ -57,6 +58,12 @@ $(TOOLS)/installed:
 $(TOOLS)/node-installed: $(TOOLS)/installed
 	micromamba create --quiet --yes --prefix $(TOOLS)/node -c conda-forge podman=5.8.2 runc=1.4.1 cni-plugins=1.3.0
 	cd $(TOOLS) && apt-get download -qq containerd debootstrap && for package in *.deb; do dpkg -x $$package debian && rm $$package; done
+	touch $@
+
+# Harbor needs Python 3.12.
+$(HARBOR)/installed: pyproject.toml requirements.lock | $(UV)
+	test -d $(HARBOR) || micromamba create --quiet --yes --prefix $(HARBOR) -c conda-forge python=3.12
+	$(UV) pip install --quiet --python $(HARBOR)/bin/python -c requirements.lock -e '.[harbor]' podman-compose==1.5.0
 	touch $@
 
 $(AGENTS)/node_modules: $(AGENTS)/package.json
