@@ -15,7 +15,7 @@ _SHAPE_RESULTS = (
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    config: Annotated[Path | None, Parameter(alias="-c")] = None
+    config: Annotated[Path | None, Parameter(parse=False)] = None
     """An eval.yaml, context-eval.yaml, evals.json or trigger set. By default, the one that the project has."""
     model: str | None = None
     """The model under test, in place of models.skill."""

@@ -21,7 +21,7 @@ from agent_eval_core.reports.trial_view import trial_view
 from agent_eval_core.store.manifest import Judging
 
 _MOST_LISTED = 20
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class PlainDisplay(Caller):
@@ -47,7 +47,7 @@ class PlainDisplay(Caller):
 
     def run_started(self, run: Path, planned: int, done: int) -> None:
         self._run_id, self._planned, self.done = run.name, planned, done
-        for number in _STOP_SIGNALS:
+        for number in STOP_SIGNALS:
             if signal.getsignal(number) is not signal.SIG_IGN:  # nohup keeps its meaning
                 signal.signal(number, self._stop)
         self.note(f"{plural(planned, 'trial')}{f', {done} already done' if done else ''} in {short_path(run)}")

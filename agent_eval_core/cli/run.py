@@ -1,7 +1,10 @@
 """`run` and `score`."""
 
+import os
 import shlex
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,13 +16,16 @@ from agent_eval_core.cli import terminal
 from agent_eval_core.cli.display import PlainDisplay, display
 from agent_eval_core.cli.flags import AsJson, Run
 from agent_eval_core.cli.output import print_json, print_problems
+from agent_eval_core.cli.several import Ending, run_several
 from agent_eval_core.errors import Problem, UsageError, short_path
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline import run as pipeline
 from agent_eval_core.pipeline.finish import Finished
 from agent_eval_core.pipeline.rescore import rescore
+from agent_eval_core.reports.lines import Line, plural
 from agent_eval_core.reports.summary import summary
 from agent_eval_core.reports.text import printable
+from agent_eval_core.reports.view import RunView
 from agent_eval_core.store.location import find_run
 from agent_eval_core.store.run_directory import RunDirectory
 
@@ -27,31 +33,53 @@ _DEFAULTS = RunOptions()
 
 
 def run(
-    *, options: Annotated[RunOptions, Parameter(name="*", consume_multiple=True)] = _DEFAULTS, json: AsJson = False
+    *,
+    config: Annotated[list[Path] | None, Parameter(alias="-c", consume_multiple=True)] = None,
+    options: Annotated[RunOptions, Parameter(name="*", consume_multiple=True)] = _DEFAULTS,
+    json: AsJson = False,
 ) -> int:
-    if options.dry_run:
-        plan, notes = pipeline.dry_run(options, PlainDisplay())
-        if json:
-            print_json(
-                {"plan_hash": plan.hash, "trials": [each.planned.model_dump() for each in plan.trials], "notes": notes}
-            )
-        else:
-            terminal.print_plan(plan)
-            print(*map(printable, notes), sep="\n", end="\n" * bool(notes))
-        return 0
+    """Run the agent on every case, judge the results and give the verdict.
+
+    Parameters
+    ----------
+    config
+        One or more of eval.yaml, context-eval.yaml, evals.json or a trigger set. By default, the project's own.
+    """
+    configs = list({os.path.realpath(path): path for path in config or ()}.values())
+    run_one = partial(_plan_only if options.dry_run else _carry_out, as_json=json)
+    if len(configs) > 1:
+        return run_several(configs, options, run_one, as_json=json)
+    ending = run_one(replace(options, config=next(iter(configs), None)))
+    if json:
+        print_json(ending.data)
+    return ending.exit_code
+
+
+def _plan_only(options: RunOptions, *, as_json: bool) -> Ending:
+    plan, notes = pipeline.dry_run(options, PlainDisplay())
+    line = Line("quiet", "PLANNED", plural(len(plan.trials), "trial"))
+    if as_json:
+        trials = [each.planned.model_dump() for each in plan.trials]
+        return Ending(0, line, {"plan_hash": plan.hash, "trials": trials, "notes": notes})
+    terminal.print_plan(plan)
+    print(*map(printable, notes), sep="\n", end="\n" * bool(notes))
+    return Ending(0, line)
+
+
+def _carry_out(options: RunOptions, *, as_json: bool) -> Ending:
     try:
         with display() as shown:
             finished = pipeline.run(options, shown)
     except Detached as job:
-        if json:
-            print_json({"job_id": job.job_id, "command": job.command})
-        else:
+        if not as_json:
             print(f"Submitted the job {job.job_id}. There is no verdict yet; get it with: {job.command}")
-        return 0
+        # What a job will spend is not known, so it is taken to be all that it may.
+        data = {"job_id": job.job_id, "command": job.command}
+        return Ending(0, Line("quiet", "SUBMITTED", job.command), data, options.max_cost or 0)
     config = ["--config", str(options.config)] if options.config else []
     config += ["--runner", options.runner] if options.runner != _DEFAULTS.runner else []
     resume = shlex.join(["agent-eval", "run", *config, "--resume", "--run-id", finished.results.manifest.run_id])
-    return conclude(finished, shown, resume, as_json=json)
+    return _end(finished, shown, resume, as_json=as_json)
 
 
 def score(
@@ -116,13 +144,18 @@ def score(
 
 
 def conclude(finished: Finished, shown: PlainDisplay, resume: str | None, *, as_json: bool) -> int:
-    results = finished.results
-    exit_code = 128 + shown.signal if shown.signal else finished.exit_code
+    ending = _end(finished, shown, resume, as_json=as_json)
+    if as_json:
+        print_json(ending.data)
+    return ending.exit_code
+
+
+def _end(finished: Finished, shown: PlainDisplay, resume: str | None, *, as_json: bool) -> Ending:
+    """Prints all but the JSON."""
+    results, data = finished.results, {}
     links = [link for tracked in finished.tracking for link in tracked.links.items()]
     if as_json:
-        print_json(
-            {"run_dir": short_path(results.path), "exit_code": exit_code, "links": dict(links), **summary(results)}
-        )
+        data = {"links": dict(links), **summary(results)}
     else:
         has_work_left = not all(row.is_settled for row in results.rows)
         is_unfinished = shown.signal or results.gate.verdict == "incomplete" or results.counts.unmeasured
@@ -132,4 +165,6 @@ def conclude(finished: Finished, shown: PlainDisplay, resume: str | None, *, as_
     print_problems(Problem(tracked.error) for tracked in finished.tracking if tracked.error)
     if shown.signal:
         print("Interrupted. What had finished is saved.", file=sys.stderr)
-    return exit_code
+    exit_code = 128 + shown.signal if shown.signal else finished.exit_code
+    data = {"run_dir": short_path(results.path), "exit_code": exit_code, **data}
+    return Ending(exit_code, RunView(results).verdict, data, sum(row.total_cost_usd for row in results.rows))

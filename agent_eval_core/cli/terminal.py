@@ -34,7 +34,7 @@ def print_run(results: Results, links: Iterable[tuple[str, str]] = ()) -> None:
     out.print()
     heading = (f"{verdict.mark} {verdict.subject}", f"bold {STYLES[verdict.tone]}")
     out.print(Text.assemble(heading, "  ", (one_line(view.title), "bold"), f": {verdict.text}"))
-    _print_grid([(_marked(line), one_line(line.text)) for line in view.reasons])
+    print_grid([(_marked(line), one_line(line.text)) for line in view.reasons])
     if view.experiment:
         print_experiment(view.experiment, view.experiment.brief)
     if view.failing:
@@ -47,7 +47,7 @@ def print_run(results: Results, links: Iterable[tuple[str, str]] = ()) -> None:
     out.print()
     for notice in view.notices:
         _print_notice(notice)
-    _print_grid([[Text(printable(" · ".join([results.manifest.run_id, *view.facts])), "dim")]])
+    print_grid([[Text(printable(" · ".join([results.manifest.run_id, *view.facts])), "dim")]])
     report = results.path / layout.HTML_REPORT
     print_links([*([("Report", short_path(report))] if report.exists() else []), *links])
 
@@ -56,25 +56,25 @@ def print_experiment(view: ExperimentView, tables: Sequence[TableView]) -> None:
     out, headline = console(), view.headline
     out.print()
     subject = (one_line(headline.subject, 400), "bold" if headline.tone == "quiet" else f"bold {STYLES[headline.tone]}")
-    _print_grid([[Text.assemble(subject, f": {one_line(headline.text, 900)}")]])
+    print_grid([[Text.assemble(subject, f": {one_line(headline.text, 900)}")]])
     for table in tables:
         out.print()
         _print_table(table)
     if view.notes or view.cautions:
         out.print()
-    _print_grid([(_marked(line), one_line(line.text, 400)) for line in view.notes])
+    print_grid([(_marked(line), one_line(line.text, 400)) for line in view.notes])
     for caution in view.cautions:
         _print_notice(caution)
 
 
 def _print_table(table: TableView) -> None:
-    _print_grid([[Text(table.title, "bold")]])
+    print_grid([[Text(table.title, "bold")]])
     header = [Text(one_line(name), "dim") for name in ([""] * table.has_marks + list(table.header))]
     lines: list[Sequence[Text | str]] = [
         [*([Text(MARKS[tone], STYLES[tone])] if tone else []), *map(one_line, cells)]
         for tone, cells in table.rows[:_MOST_ROWS]
     ]
-    _print_grid([header, *lines])
+    print_grid([header, *lines])
     if len(table.rows) > _MOST_ROWS:
         console().print(Text(f"  and {len(table.rows) - _MOST_ROWS:,} more with --json", "dim"))
 
@@ -87,10 +87,10 @@ def _print_conditions(view: RunView) -> None:
             console().print()
             _print_judges(condition or "judge", judges)
             if view.results.manifest.judging.reward and view.rewards[condition]:
-                _print_grid([("reward", one_line(view.rewards[condition]))], indent=5)
+                print_grid([("reward", one_line(view.rewards[condition]))], indent=5)
     if view.repetitions:
         console().print()
-        _print_grid([(_marked(line), one_line(line.text, 400)) for line in view.repetitions])
+        print_grid([(_marked(line), one_line(line.text, 400)) for line in view.repetitions])
 
 
 def print_links(links: Iterable[tuple[str, str]]) -> None:
@@ -106,11 +106,11 @@ def print_trial(results: Results, row: Row) -> None:
     known = one_line(" · ".join(str(fact) for fact in facts if fact))
     console().print(Text.assemble((row.case_id, "bold"), (f"  {known}", "dim")))
     for line in (view.ending, *view.verdicts):
-        _print_grid([[Text.assemble(_marked(line), "  ", one_line(line.text))]])
+        print_grid([[Text.assemble(_marked(line), "  ", one_line(line.text))]])
         if line.detail:
-            _print_grid([[printable(line.detail)]], indent=4)
+            print_grid([[printable(line.detail)]], indent=4)
         samples = view.samples.get(line.subject, ())
-        _print_grid([(Text(each.subject, "dim"), one_line(each.text), printable(each.detail)) for each in samples], 4)
+        print_grid([(Text(each.subject, "dim"), one_line(each.text), printable(each.detail)) for each in samples], 4)
     places = (("Files", folder if folder.is_dir() else None), ("Kept", row.workspace_path))
     print_links((label, short_path(Path(place))) for label, place in places if place)
 
@@ -130,7 +130,7 @@ def print_plan(plan: Plan) -> None:
     if baseline := suite.panel.judging.baseline:
         lines.append(("Baseline", baseline.run_id))
     lines.append(("Trials", some([trial.id for trial in plan.trials], 50)))
-    _print_grid([(Text(label, "bold"), printable(text)) for label, text in lines])
+    print_grid([(Text(label, "bold"), printable(text)) for label, text in lines])
 
 
 def _print_failing(trials: Sequence[TrialView], most: int) -> None:
@@ -141,8 +141,8 @@ def _print_failing(trials: Sequence[TrialView], most: int) -> None:
     groups = list(alike.items())
     for faults, names in groups[:most]:
         more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        _print_grid([[Text.assemble((", ".join(names[:_MOST_NAMES]), "bold"), more)]])
-        _print_grid([(_marked(fault), one_line(_said(fault))) for fault in faults], indent=4)
+        print_grid([[Text.assemble((", ".join(names[:_MOST_NAMES]), "bold"), more)]])
+        print_grid([(_marked(fault), one_line(_said(fault))) for fault in faults], indent=4)
     if left := sum(len(names) for _, names in groups[most:]):
         console().print(Text(f"  and {left} more in the report", "dim"))
 
@@ -162,31 +162,31 @@ def _print_judges(heading: str, judges: Sequence[JudgeLine]) -> None:
         (Text(judge.mark, STYLES[judge.tone]), *(cell.replace(", ", separator) for cell in row))
         for judge, row in zip(judges, cells, strict=True)
     ]
-    _print_grid([header, *lines])
+    print_grid([header, *lines])
 
 
 def _print_comparison(comparison: ComparisonView) -> None:
-    _print_grid([[Text(one_line(comparison.heading), "bold")]])
+    print_grid([[Text(one_line(comparison.heading), "bold")]])
     if differences := comparison.differences:
         header = [Text(text, "dim") for text in ("", "judge", "was → now", "change", "95% interval", "")]
         lines: list[Sequence[Text | str]] = [
             (Text(each.mark, STYLES[each.tone]), *map(one_line, each[1:])) for each in differences
         ]
-        _print_grid([header, *lines])
-    _print_grid([(_marked(line), one_line(line.text, 400)) for line in comparison.details(_MOST_NAMES)])
+        print_grid([header, *lines])
+    print_grid([(_marked(line), one_line(line.text, 400)) for line in comparison.details(_MOST_NAMES)])
     for caution in comparison.cautions:
         _print_notice(caution)
 
 
 def _print_notice(text: str) -> None:
-    _print_grid([(Text("!", "yellow"), Text(one_line(text, 400), "yellow"))], gap=1)
+    print_grid([(Text("!", "yellow"), Text(one_line(text, 400), "yellow"))], gap=1)
 
 
 def _marked(line: Line) -> Text:
     return Text.assemble((line.mark, STYLES[line.tone]), f" {one_line(line.subject)}")
 
 
-def _print_grid(rows: Sequence[Sequence[Text | str]], indent: int = 2, gap: int = 2) -> None:
+def print_grid(rows: Sequence[Sequence[Text | str]], indent: int = 2, gap: int = 2) -> None:
     if not rows:
         return
     grid = Table.grid(padding=(0, gap))
