@@ -1,4 +1,4 @@
-"""Agents, backends, builtin judges, trackers and subcommands are found through entry points."""
+"""Agents, backends, builtin judges, trackers, checkups and subcommands are found through entry points."""
 
 from functools import cache
 from importlib import metadata
@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from agent_eval_core.errors import UsageError, did_you_mean
 
-Kind = Literal["agents", "backends", "commands", "judges", "trackers"]
+Kind = Literal["agents", "backends", "checkups", "commands", "judges", "trackers"]
 
 
 @cache

@@ -78,7 +78,7 @@ class Hub:
         self._session.mount(f"{jobs}/", HTTPAdapter(max_retries=retry))
 
     @classmethod
-    def from_environment(cls) -> Self:
+    def from_environment(cls, *, retries: int = 2) -> Self:
         given = {name: value for name, value in os.environ.items() if value}
         if not given.get("EVALHUB_URL", "").startswith(("http://", "https://")):
             raise UsageError(
@@ -89,11 +89,11 @@ class Hub:
             headers["X-Tenant"] = tenant
         if token := given.get("EVALHUB_TOKEN"):
             headers["Authorization"] = f"Bearer {token.strip()}"
-        return cls(given["EVALHUB_URL"], headers, retries=2)
+        return cls(given["EVALHUB_URL"], headers, retries=retries)
 
-    def check(self) -> None:
+    def check(self, **options: Any) -> None:
         """That it answers, and takes the login."""
-        self._call("GET", "", params={"limit": 1})
+        self._call("GET", "", params={"limit": 1}, **options)
 
     def submit(self, request: Json) -> Job:
         return Job.model_validate_json(self._call("POST", "", json=request).content)
@@ -128,10 +128,10 @@ class Hub:
                 raise
             return False
 
-    def _call(self, method: str, path: str, **options: Any) -> requests.Response:
+    def _call(self, method: str, path: str, timeout: Any = _TIMEOUTS, **options: Any) -> requests.Response:
         try:
             response = self._session.request(
-                method, f"{self.url}/api/v1/evaluations/jobs{path}", timeout=_TIMEOUTS, **options
+                method, f"{self.url}/api/v1/evaluations/jobs{path}", timeout=timeout, **options
             )
         except requests.RequestException as error:
             raise HubError(f"EvalHub at {self.url} cannot be reached ({type(error).__name__})") from error

@@ -49,6 +49,14 @@ class Login:
         (codex_home / "config.toml").write_text(tomli_w.dumps(self._config), encoding="utf-8")
         return env | {"HOME": str(home), "CODEX_HOME": str(codex_home)}
 
+    def source(self) -> str | None:
+        """Where the way to the model comes from, if there is one."""
+        if (self._folder / _CREDENTIALS).exists():
+            return _CREDENTIALS
+        keys = (name for name in ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY") if self._available.get(name))
+        provider = as_text(self._settings.get("model_provider"))
+        return next(keys, f"the provider {provider}" if provider not in ("", "openai") else None)
+
     def _user_config(self) -> Json:
         try:
             config = tomllib.loads((self._folder / "config.toml").read_text(encoding="utf-8"))

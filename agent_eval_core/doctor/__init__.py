@@ -1,0 +1,1 @@
+"""`doctor`: whether this machine has what a suite needs. Nothing is spent."""
