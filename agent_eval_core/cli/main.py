@@ -14,12 +14,15 @@ from agent_eval_core.errors import UsageError
 EXIT_USAGE = 2
 EXIT_INCOMPLETE = 3
 _COMMANDS = {
+    "init": ("init:init", "Write a first config and cases for a skill, a plugin or a repository."),
     "run": ("run:run", "Run the agent on every case, judge the results and give the verdict."),
     "validate": ("checks:validate", "Check a suite without running it."),
+    "doctor": ("doctor:doctor", "Check the agents, keys and services, and say how to mend them."),
     "schema": ("checks:schema", "Print the JSON Schema of eval.yaml, for editors."),
     "preflight": ("checks:preflight", "Check for leftovers, a taken run id and a missing baseline."),
     "score": ("run:score", "Judge a stored run again."),
     "report": ("stored:report", "Rebuild a stored run's summary and reports."),
+    "list": ("listing:list_", "List the stored runs, newest first."),
     "show": ("stored:show", "Print a stored run, or one of its trials."),
     "compare": ("compare:compare", "Say which is better: among one run's conditions, or among several runs."),
     "export": ("export:export", "Write a stored run's trials as CSV or JSON."),
