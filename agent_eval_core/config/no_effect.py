@@ -16,8 +16,6 @@ def keys_without_effect(config: EvalConfig) -> Iterator[Problem]:
 
 
 def _reasons(config: EvalConfig) -> Iterator[tuple[str, str]]:
-    if config.generation:
-        yield "generation", "agent-eval runs the cases that exist, and writes none"
     for key in ("runner.type", "runner.command", "runner.effort", "runner.system_prompt", "execution.timeout"):
         block, name = key.split(".")
         if config.profiles and name in getattr(config, block).model_fields_set:

@@ -218,7 +218,7 @@ class EvalConfig(Block):
     output_dir: Text | None = None
     """The folder of this eval's runs, unless `AGENT_EVAL_RUNS_DIR` is set."""
     generation: Generation | None = None
-    """Has no effect: it is for tools that write cases."""
+    """How the plugin's `/eval-dataset` writes cases. A run uses those that exist."""
     mlflow: Mlflow | None = None
     """Turns tracking on, even when empty."""
     evalhub: EvalHub = Field(default_factory=EvalHub)

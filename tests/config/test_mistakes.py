@@ -98,17 +98,6 @@ def test_one_mistake_is_one_error(project, load, blocks, said):
     [
         ({"timeout": 5}, "timeout: unknown key; it has no effect here, but is known under execution"),
         ({"min_mean": 1}, "is known under thresholds.<judge>"),
-        ({"generation": {"strategy": "skill"}}, "generation: has no effect"),
-        (
-            {
-                "generation": {
-                    "strategy": "synthetic",
-                    "context": "x",
-                    "seeds": [{"category": "a", "count": 1, "prompt": "p"}],
-                }
-            },
-            "generation: has no effect",
-        ),
         ({"outputs": [{"path": "output", "types": {"*.d2": "graph"}}]}, "outputs[0].types: has no effect"),
         ({"skill": "old", "execution": {"skill": "new"}}, "skill: has no effect: execution.skill is used"),
         ({"judges": [CHECK | {"samples": 3}]}, "judges[right].samples: has no effect"),
@@ -161,3 +150,9 @@ def test_any_data_gives_a_config_and_problems_rather_than_a_crash(data):
     before = repr(data)
     assert isinstance(validate(data, Problems()), EvalConfig)
     assert repr(data) == before
+
+
+def test_generation_is_for_the_plugin_and_gives_no_warning(project, load):
+    seeds = [{"category": "a", "count": 1, "prompt": "p"}]
+    project.configure(generation={"strategy": "synthetic", "context": "x", "seeds": seeds})
+    assert load.warnings() == []
