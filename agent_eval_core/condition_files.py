@@ -10,10 +10,12 @@ from agent_eval_core.config.schema import SharedFile
 from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problems
 from agent_eval_core.store import layout
-from agent_eval_core.workspaces.project_files import ProjectFiles, usual_entries
+from agent_eval_core.workspaces.project_files import Edits, ProjectFiles, usual_entries
 
 
-def project_files_for(suite: Suite, agents: Sequence[Agent], skills: Sequence[str], problems: Problems) -> ProjectFiles:
+def project_files_for(
+    suite: Suite, agents: Sequence[Agent], skills: Sequence[str], edits: Edits | None, problems: Problems
+) -> ProjectFiles:
     """A checkout has its own scripts and instructions, so it gets only the skills under test and what is named."""
     root, config = suite.file.project_root, suite.config
     tested = {place: source for skill in skills for place, source in own_skill(root, skill).items()}
@@ -32,13 +34,14 @@ def project_files_for(suite: Suite, agents: Sequence[Agent], skills: Sequence[st
         if isinstance(entry, SharedFile):
             with problems.collect("dataset.workspace.files"):
                 wanted[entry.dest] = suite.file.find(entry.source)
-    return ProjectFiles.gather(wanted, private=suite.private, replacing=bool(config.repo))
+    return ProjectFiles.gather(wanted, private=suite.private, replacing=bool(config.repo), edits=edits)
 
 
-def overlays_for(suite: Suite, variant: str | None, problems: Problems) -> ProjectFiles:
+def overlays_for(suite: Suite, variant: str | None, edits: Edits | None, problems: Problems) -> ProjectFiles:
     laid = ProjectFiles({}, {})
     for index, overlay in enumerate(suite.config.variants[variant].overlays if variant else ()):
         with problems.collect(child_key(f"variants.{variant}.overlays", index, overlay) + ".source"):
             source = suite.file.find(overlay.source, config_folder_first=True)
-            laid = laid.under(ProjectFiles.gather({overlay.target: source}, private=suite.answers, replacing=True))
+            files = ProjectFiles.gather({overlay.target: source}, private=suite.answers, replacing=True, edits=edits)
+            laid = laid.under(files)
     return laid

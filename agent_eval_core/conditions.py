@@ -57,6 +57,8 @@ class Condition:
     steps: tuple[Step, ...]
     project_files: ProjectFiles
     overlays: ProjectFiles
+    skills: Sequence[str]
+    """Those under test."""
     hash: str
     """Of what decides how its trials go. Its name is no part of that."""
 
@@ -99,9 +101,9 @@ def _build_condition(suite: Suite, options: RunOptions, arm: Arm, problems: Prob
     if arm.is_control:
         written = [(key, _uncalling(step, key)) for key, step in written]
     steps = tuple(_build_step(suite, options, arm, step, key, problems) for key, step in written)
-    files, overlays = ProjectFiles({}, {}), overlays_for(suite, arm.variant, problems)
+    files, overlays = ProjectFiles({}, {}), overlays_for(suite, arm.variant, options.edits, problems)
     if not is_in_repository(suite, options):
-        files = project_files_for(suite, [step.agent for step in steps], skills, problems)
+        files = project_files_for(suite, [step.agent for step in steps], skills, options.edits, problems)
     if arm.is_control:
         steps = tuple(replace(step, withheld=skills) for step in steps)
         files, overlays = ablation.without(skills, files), ablation.without(skills, overlays)
@@ -114,6 +116,7 @@ def _build_condition(suite: Suite, options: RunOptions, arm: Arm, problems: Prob
         steps=steps,
         project_files=files,
         overlays=overlays,
+        skills=skills,
         hash=hash_value([arm.overrides, shared, config.execution.mode, config.output_paths, *content]),
     )
 

@@ -85,6 +85,10 @@ class RunOptions:
     """With --runner evalhub, submit the job and do not wait."""
     no_mlflow: bool = False
     """Do not track this run."""
+    edits: Annotated[dict[Path, Path | None] | None, Parameter(parse=False)] = None
+    """For each of these paths of the project, the file that workspaces get instead, or None for no file."""
+    stored_in: Annotated[Path | None, Parameter(parse=False)] = None
+    """A folder for the run, apart from the eval's others."""
 
     def remembered(self) -> dict[str, Any]:
         """The given options that decide the results, which `--resume` therefore does not need again."""

@@ -161,7 +161,7 @@ def _check(prepared: Prepared, caller: Caller) -> _Checked:
 
 def _create(prepared: Prepared, agent_version: str) -> RunDirectory:
     plan = prepared.plan
-    folder, run_id = plan.suite.file.runs_folder, plan.options.run_id
+    folder, run_id = plan.options.stored_in or plan.suite.file.runs_folder, plan.options.run_id
     while True:
         path = run_path(folder, run_id) if run_id else unused_path(folder, _usual_id(plan))
         try:

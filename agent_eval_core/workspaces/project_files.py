@@ -18,6 +18,8 @@ from agent_eval_core.store import layout
 _ALWAYS_OFFERED = ("scripts", "skills", ".context", "CLAUDE.md")
 _CONFIG_NAMES = ("eval.yaml", "evals.json")
 _T = TypeVar("_T")
+Edits = Mapping[Path, Path | None]
+"""By real path, the file to take instead, or None for none. A path that does not exist is a new file."""
 _PRIVATE_NAME = re.compile(r"\.git|__pycache__|\.DS_Store|\.envrc|\.env(\.(?!example|sample|template).*)?")
 
 
@@ -43,11 +45,13 @@ class ProjectFiles:
     """The places that are emptied first."""
 
     @classmethod
-    def gather(cls, wanted: Mapping[str, Path], private: Iterable[Path], *, replacing: bool = False) -> "ProjectFiles":
+    def gather(
+        cls, wanted: Mapping[str, Path], private: Iterable[Path], *, replacing: bool = False, edits: Edits | None = None
+    ) -> "ProjectFiles":
         hidden = {path.resolve() for path in private}
         found: dict[str, Path | str] = {}
         for place, source in wanted.items():
-            found.update(_walk(place, source.resolve(), source.resolve(), hidden, ()))
+            found.update(_walk(place, source.resolve(), source.resolve(), hidden, (), edits or {}))
         return cls(
             {place: source for place, source in found.items() if isinstance(source, Path)},
             {place: target for place, target in found.items() if isinstance(target, str)},
@@ -100,6 +104,10 @@ def make_room(root: Path, place: str) -> None:
     trees.remove(root / place)
 
 
+def nearest_existing(path: Path) -> Path:
+    return next(each for each in (path, *path.parents) if os.path.lexists(each))
+
+
 def _holds_answers(names: set[str]) -> bool:
     """Whether a folder with these entries is a case of any eval, or a stored run such as a baseline."""
     is_case = not names.isdisjoint(ANNOTATION_FILES) and not names.isdisjoint(INPUT_FILES)
@@ -108,24 +116,28 @@ def _holds_answers(names: set[str]) -> bool:
 
 
 def _walk(
-    place: str, path: Path, top: Path, hidden: set[Path], above: tuple[Path, ...]
+    place: str, path: Path, top: Path, hidden: set[Path], above: tuple[Path, ...], edits: Edits
 ) -> Iterator[tuple[str, Path | str]]:
     """`path` has no symlink in it. `top` is the folder being copied, `above` those that led here."""
     if path in hidden or any(folder.is_relative_to(path) for folder in above):
         return
     if path.is_file():
-        yield place, path
+        if taken := edits.get(path, path):
+            yield place, taken
         return
     children = trees.entries(path)
     if _holds_answers({child.name for child in children}):
         return
+    for new, taken in edits.items():
+        if taken and not new.exists() and nearest_existing(new) == path:
+            yield f"{place}/{new.relative_to(path)}", taken
     for child in children:
         if is_private_name(child.name) or child.name in _CONFIG_NAMES:
             continue
         child_place, source = f"{place}/{child.name}", Path(child.path)
         if not child.is_symlink():
-            yield from _walk(child_place, source, top, hidden, (*above, path))
+            yield from _walk(child_place, source, top, hidden, (*above, path), edits)
         elif (target := Path(os.path.realpath(source))).is_relative_to(top):
             yield child_place, os.path.relpath(target, path)
         elif target.exists() and not hidden.intersection(target.parents):
-            yield from _walk(child_place, target, target, hidden, (*above, path))
+            yield from _walk(child_place, target, target, hidden, (*above, path), edits)
