@@ -1,5 +1,7 @@
 """`review.yaml`: what people made of a run's trials."""
 
+import fcntl
+import os
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,10 @@ class Review(BaseModel):
     def _blank_is_empty(cls, value: Any) -> Any:
         return value or {}
 
+    @property
+    def comments(self) -> dict[str, str]:
+        return {trial_id: (comment or "").strip() for trial_id, comment in self.feedback.items()}
+
 
 def load_review(run: Path) -> Review:
     path = run / REVIEW
@@ -42,3 +48,14 @@ def save_review(run: Path, review: Review, run_id: str) -> None:
     counts = {"reviewed_cases": len(review.feedback), "feedback_cases": sum(map(bool, review.feedback.values()))}
     data = {"run_id": run_id, **counts, **dict(review), **counts}
     write_atomically(f"{run}/{REVIEW}", documents.dump(data, REVIEW).decode())
+
+
+def record_answer(run: Path, run_id: str, trial_id: str, comment: str) -> None:
+    """The file is read anew, so that what someone else wrote to it meanwhile stays."""
+    folder = os.open(run, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        review = load_review(run)
+        save_review(run, review.model_copy(update={"feedback": {**review.feedback, trial_id: comment}}), run_id)
+    finally:
+        os.close(folder)

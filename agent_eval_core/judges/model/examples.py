@@ -67,9 +67,9 @@ def _reviewed_at(run: Path) -> float:
 
 
 def _reviews_in(run: Path) -> Iterator[_Review]:
-    for trial_id, comment in load_review(run).feedback.items():
+    for trial_id, comment in load_review(run).comments.items():
         if (run / layout.CASES / trial_id).is_dir():
-            yield _Review(run, trial_id, (comment or "").strip())
+            yield _Review(run, trial_id, comment)
 
 
 def _shown(review: _Review, view: View) -> str:
