@@ -25,6 +25,8 @@ _COMMANDS = {
     "list": ("listing:list_", "List the stored runs, newest first."),
     "show": ("stored:show", "Print a stored run, or one of its trials."),
     "compare": ("compare:compare", "Say which is better: among one run's conditions, or among several runs."),
+    "review": ("review:review", "Grade a run's trials yourself, and see where the judges disagree."),
+    "optimize": ("optimize:optimize", "Have an agent improve a skill or context file, checked on held-out cases."),
     "export": ("export:export", "Write a stored run's trials as CSV or JSON."),
 }
 
