@@ -197,6 +197,7 @@ def test_the_agent_gets_the_edited_context_file(bench, project, source, place, b
     ],
 )
 def test_what_cannot_work_is_refused_before_anything_runs(bench, project, target, blocks, options, message):
+    git(project.root, "init")
     project.configure(**blocks)
     with pytest.raises(UsageError, match=message):
         bench.optimize(GENERAL, target=target, **options)
