@@ -82,8 +82,6 @@ def optimize(
     dry_run
         Check everything and print the target and the split, but run and write nothing.
     """
-    if not 0 < held_out < 1:
-        raise UsageError("--held-out must be a share between 0 and 1")
     options = RunOptions(
         config=config,
         model=model,
