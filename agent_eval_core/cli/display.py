@@ -30,11 +30,14 @@ class PlainDisplay(Caller):
         self.signal = 0
         """The one that interrupted the run."""
         self._lock = threading.Lock()
+        self._warned: set[Problem] = set()
         self._run_id = ""
         self._planned = self.done = 0
 
     def warn(self, warnings: Sequence[Problem]) -> None:
-        print_problems(warnings)
+        """One command can make several runs of a suite, which would all warn alike."""
+        print_problems(each for each in warnings if each not in self._warned)
+        self._warned.update(warnings)
 
     def agrees_to_delete(self, paths: Sequence[Path], *, is_forced: bool) -> bool:
         listed = "".join(f"\n  {short_path(path)}" for path in paths[:_MOST_LISTED])

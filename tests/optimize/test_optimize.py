@@ -42,7 +42,7 @@ def test_an_edit_is_kept_only_if_it_helps_on_unseen_cases(bench, project):
     assert (ended.exit_code, len(project.calls), bench.skill.read_text()) == (0, 6 + 6 + 3 + 6, original), ended
     for said in ("Kept 1 of 3 edits", "could be noise", "used to choose (2 edits tried on them)", "+always"):
         assert said in ended.stdout
-    assert stored_runs() == []
+    assert (stored_runs(), ended.stderr.count("reports no cost")) == ([], 1)
     assert project.call("show", folder / "edit-3-held-out").exit_code == 0
     subprocess.run(ended.stdout.partition("  Apply")[2].splitlines()[0], shell=True, check=True)
     assert bench.skill.read_text() == f"{original}always\n"
