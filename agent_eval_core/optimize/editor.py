@@ -17,7 +17,7 @@ from agent_eval_core.agents.registry import create_agent
 from agent_eval_core.agents.streaming_agent import last_words
 from agent_eval_core.config.environment import redactor_for, resolve_env
 from agent_eval_core.config.runner import Runner
-from agent_eval_core.errors import Problems, short_path
+from agent_eval_core.errors import Problems, UsageError, short_path
 from agent_eval_core.judges.agent.claude import JudgingClaude, confined
 from agent_eval_core.optimize.briefing import BRIEFING, COPY, PROMPT
 from agent_eval_core.optimize.target import Target
@@ -48,11 +48,13 @@ class Editor:
         self._agent = _agent_for(target.condition.setup, model, command)
         self._redactor = redactor_for(plan.suite.file, self._agent.login_variables())
         problems = Problems()
-        problems.extend(self._agent.check({"": {}}) if command else ())
-        problems.raise_errors()
-        with problems.collect("the editor"):
+        try:
+            problems.extend(self._agent.check({"": {}}) if command else ())
+            problems.raise_errors()
             self._agent.version()
-        problems.raise_errors()
+        except UsageError as error:
+            key = "--editor-command" if command else "the editor"
+            raise UsageError(*(replace(problem, key=key) for problem in error.problems)) from None
 
     def edit(
         self, version: Version, briefing: str, kept_in: Path, left_usd: float | None, stop: threading.Event
@@ -127,7 +129,6 @@ def _agent_for(tested: AgentSetup, model: str | None, command: str | None) -> Ag
     is_alike = tested.runner.type == "claude-code" and not tested.profile
     setup = AgentSetup(
         runner=Runner(type="cli", command=command),
-        key="--editor",
         model=model or (tested.model if is_alike else None) or "sonnet",
         timeout=_SECONDS,
         max_budget_usd=_BUDGET_USD,
