@@ -24,11 +24,13 @@ def _check_hub(*, is_needed: bool) -> Finding:
     from evalhub_adapter.api import Hub, HubError
 
     url = os.environ.get("EVALHUB_URL", "").rstrip("/")
-    shown = location.without_login(url)
+    mend = "start the server, or correct EVALHUB_URL"
     try:
+        shown = location.without_login(url)
         Hub.from_environment(retries=0).check(timeout=_SECONDS)
+    except ValueError:
+        return fault("EvalHub", "its address is not a URL", mend, is_needed=is_needed)
     except (UsageError, HubError) as error:
-        mend = "start the server, or correct EVALHUB_URL"
         return fault("EvalHub", str(error).replace(url, shown), mend, is_needed=is_needed)
     return Finding("EvalHub", "ok", f"{shown} answers")
 

@@ -26,11 +26,14 @@ def check_store(settings: Mlflow, *, is_needed: bool) -> Finding:
     uri = location.tracking_uri(settings)
     if uri == location.embedded_uri():
         return Finding("MLflow", "ok", f"needs no server: runs go to {short_path(location.embedded_folder())}")
-    if not location.is_server(uri):
-        return Finding("MLflow", "absent", f"{location.without_login(uri)} was not tried: opening it would set it up")
+    mend = f"start the server, or correct {'mlflow.tracking_uri' if settings.tracking_uri else 'MLFLOW_TRACKING_URI'}"
     try:
+        shown = location.without_login(uri)
+        if not location.is_server(uri):
+            return Finding("MLflow", "absent", f"{shown} was not tried: opening it would set it up")
         with connect(settings, creates=False):
-            return Finding("MLflow", "ok", f"{location.without_login(uri)} answers")
+            return Finding("MLflow", "ok", f"{shown} answers")
+    except ValueError:
+        return fault("MLflow", "its address is not a URL", mend, is_needed=is_needed)
     except TrackingError as error:
-        source = "mlflow.tracking_uri" if settings.tracking_uri else "MLFLOW_TRACKING_URI"
-        return fault("MLflow", str(error), f"start the server, or correct {source}", is_needed=is_needed)
+        return fault("MLflow", str(error), mend, is_needed=is_needed)

@@ -79,8 +79,11 @@ def _for_plan(plan: Plan, *, is_needed: bool) -> Iterator[Finding]:
     agents = [step.agent for step in plan.steps]
     if any(agent.needs_model and not agent.setup.model for agent in agents):
         yield Finding("model", "warning", "the config names none", "set models.skill, or give run a --model")
-    agents += [_bare_agent(judge.agent.runner) for judge in plan.suite.config.judges if judge.agent]
-    distinct = {(agent.name, repr(agent.definition()), ":/" in (agent.setup.model or "")): agent for agent in agents}
+    config = plan.suite.config
+    agents += [
+        _bare_agent(each.agent.runner, each.model or config.models.judge) for each in config.judges if each.agent
+    ]
+    distinct = {(repr(agent.definition()), agent.setup.model): agent for agent in agents}
     yield from (check_agent(agent, is_needed=is_needed) for agent in distinct.values())
     for member in plan.suite.panel.members:
         if member.model:
@@ -106,6 +109,7 @@ def _without_plan() -> Iterator[Finding]:
         yield Finding("judge keys", "absent", "none is set", mend)
 
 
-def _bare_agent(runner: Runner) -> Agent:
+def _bare_agent(runner: Runner, model: str | None = None) -> Agent:
     here = Path.cwd()
-    return create_agent(AgentSetup(runner=runner, timeout=0, max_budget_usd=0, project_root=here, config_dir=here))
+    setup = AgentSetup(runner=runner, model=model, timeout=0, max_budget_usd=0, project_root=here, config_dir=here)
+    return create_agent(setup)

@@ -48,5 +48,7 @@ def test_a_missing_agent_a_missing_key_and_a_bad_config_are_broken(project):
     assert (run.exit_code, found["codex"], found["judge sonnet"], found["judge gpt-5"]) == (1, "broken", "broken", "ok")
     assert "0123456789" not in run.output
     project.configure(execution={"timout": 1})
+    project.env |= {"MLFLOW_TRACKING_URI": "http://[", "EVALHUB_URL": "http://["}
     run, found = doctor(project)
     assert (run.exit_code, found["config"], "timout" in run.stdout) == (1, "broken", True)
+    assert (found["MLflow"], found["EvalHub"]) == ("warning", "warning")
