@@ -54,6 +54,7 @@ def load_baseline(name: str, file: ConfigFile) -> Found:
         identity=identity,
         judges=judges,
         trials=trials,
+        found_at=run.path,
         why_no_pairwise=_NO_OUTPUTS if manifest.stored_by == CONTEXT_EVAL else None,
     )
     return Found(baseline, run.path, manifest.judging.view)

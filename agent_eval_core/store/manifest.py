@@ -1,9 +1,10 @@
 """`run_manifest.json`, which says what a run is to do, and `run_metadata.json`, which says how that went."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from agent_eval_core.config.judges import Reward, Threshold
 from agent_eval_core.config.schema import Mlflow
@@ -43,6 +44,8 @@ class Baseline(Record):
     judges: list[JudgeInfo] = []
     trials: list[ScoredTrial] = []
     why_no_pairwise: str | None = None
+    found_at: Path | None = Field(default=None, exclude=True)
+    """Where this process read it. It is not stored, because runs move."""
 
     def cases_for(self, condition: str | None) -> dict[str, list[ScoredTrial]]:
         """Conditions are paired by name. A run's only condition needs no name in common with an unnamed one."""
