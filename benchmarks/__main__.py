@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import jobs, judging, pipeline, repositories, tracking
+from benchmarks import jobs, judging, pipeline, reports, repositories, tracking
 
 BENCHMARKS = {
     each.__name__: each
@@ -16,6 +16,7 @@ BENCHMARKS = {
             repositories.repository_trials,
             pipeline.huge_log,
             pipeline.start_up,
+            reports.large_reports,
         ),
         *(tracking.mlflow_sync, tracking.mlflow_import, jobs.evalhub_job),
     )

@@ -14,7 +14,12 @@ from agent_eval_core.records import Row
 from agent_eval_core.reports.headline import SPENDING_WORDS, headline, p_text, score_change
 from agent_eval_core.reports.lines import Line, Tone, figure, plural, points, signed, some, span
 
-_TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "undecided": "unsure", "no clear difference": "quiet"}
+FINDING_TONES: dict[str, Tone] = {
+    "better": "good",
+    "worse": "bad",
+    "undecided": "unsure",
+    "no clear difference": "quiet",
+}
 _CORRECTIONS = {"holm": "p (Holm)", "bh": "p (BH)", "none": "p"}
 _ACTIVITY: dict[str, tuple[str, Callable[[float], str]]] = {
     "timeout_rate": ("timed out", percent),
@@ -130,7 +135,7 @@ class ExperimentView:
 
     def _contrasts(self, title: str, contrasts: Sequence[Contrast]) -> Table:
         ordered = sorted(contrasts, key=lambda each: each.finding == "no clear difference")
-        return Table.of(title, [(_TONES[each.finding], self._contrast(each)) for each in ordered])
+        return Table.of(title, [(FINDING_TONES[each.finding], self._contrast(each)) for each in ordered])
 
     def _contrast(self, contrast: Contrast) -> dict[str, str]:
         found = contrast.difference

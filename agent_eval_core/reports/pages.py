@@ -5,19 +5,39 @@ from functools import cache
 
 import jinja2
 
-from agent_eval_core.reports.lines import MARKS, dollars, duration, figure
-from agent_eval_core.reports.recommendation import recommend
+from agent_eval_core.reports.html.page import page
+from agent_eval_core.reports.lines import MARKS
+from agent_eval_core.reports.recommendation import Recommendation, recommend
 from agent_eval_core.reports.summary import as_yaml
 from agent_eval_core.reports.text import one_line, printable
 from agent_eval_core.reports.view import RunView
 from agent_eval_core.store import layout
 
 _LONGEST_CELL = 300
+_MOST_ROWS = 20
+_LONGEST_COMMENT = 60_000
+"""In bytes. GitHub takes 65,536 characters, and whoever posts it may add some."""
+_CUT_NOTE = "\n\nThis is cut to fit a comment. The rest is in `report.html`.\n"
 
 
 def reports(view: RunView) -> dict[str, str]:
     """Each one's text, by file name."""
-    return {name: _render(name, view) for name in (layout.HTML_REPORT, layout.MARKDOWN_REPORT)}
+    recommendation = recommend(view)
+    model = page(view)
+    trials = model.pop("payload")  # by far the most of the page, and it needs no cleaning
+    start, _, end = _render("html/report.html", view, recommendation=recommendation, **model).rpartition(
+        "<!--trials-->"
+    )
+    return {layout.HTML_REPORT: start + trials + end, layout.MARKDOWN_REPORT: _comment(view, recommendation)}
+
+
+def _comment(view: RunView, recommendation: Recommendation) -> str:
+    """The lists are shortened first. If that is not enough, the end goes, for the essentials are at the start."""
+    for shown in (_MOST_ROWS, 5):
+        text = _render(layout.MARKDOWN_REPORT, view, recommendation=recommendation, shown=shown)
+        if len(content := text.encode(errors="replace")) <= _LONGEST_COMMENT:
+            return text
+    return content[: _LONGEST_COMMENT - len(_CUT_NOTE)].rpartition(b"\n")[0].decode() + _CUT_NOTE
 
 
 def analysis(view: RunView) -> str:
@@ -29,7 +49,9 @@ def analysis(view: RunView) -> str:
         "run_id": results.manifest.run_id,
         "verdict": results.gate.verdict,
     }
-    return _render(layout.ANALYSIS, view, recommendation=recommend(view), front_matter=as_yaml(front_matter))
+    return _render(
+        layout.ANALYSIS, view, recommendation=recommend(view), front_matter=as_yaml(front_matter), shown=_MOST_ROWS
+    )
 
 
 def _render(name: str, view: RunView, **more: object) -> str:
@@ -48,9 +70,6 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "md": markdown_text,
-        "dollars": dollars,
-        "duration": duration,
-        "figure": figure,
         "mark": MARKS.get,
     }
     return environment

@@ -7,15 +7,34 @@ from agent_eval_core.config.judges import AGENT_COMPLETED
 from agent_eval_core.reports.view import RunView
 
 Advice = Literal["fix", "finish", "look", "choose", "hold", "better", "unclear", "uncompared", "ungated", "keep"]
+_WORDS: dict[Advice, tuple[str, str]] = {
+    "fix": ("Do not accept this run: it fails.", "Fix what breaches the thresholds, and run it again."),
+    "finish": ("Do not rely on this run yet: it is incomplete.", "The checks need more than it measured."),
+    "look": (
+        "Look at the regressed cases before you accept this run.",
+        "It passes, but no threshold guards what got worse.",
+    ),
+    "choose": ("Choose {leader}.", "The run passes, and that condition scores clearly higher."),
+    "hold": ("This run passes, but gives no reason to prefer {leader} to all the rest.", ""),
+    "better": ("Accept this run.", "It passes, and it improves on the baseline."),
+    "unclear": (
+        "This run passes, and shows no clear difference from the baseline.",
+        "The intervals below say how large a change could have gone unseen; more cases would narrow them.",
+    ),
+    "uncompared": ("This run passes, but says nothing about the baseline.", "No case has a score in both."),
+    "ungated": ("Read the scores before you accept this run.", "It passes, but no score was held to a threshold."),
+    "keep": ("Accept this run.", "It passes. To learn whether it improves on an earlier one, add `--baseline`."),
+}
+_RESUME = "Mend what went wrong, then finish it with `agent-eval run --resume`."
 
 
 class Recommendation(NamedTuple):
-    """The words for each `advice` are in the template."""
-
     advice: Advice
+    headline: str
+    reason: str
+    """Our own words, with commands between backticks."""
     better: list[str]
     worse: list[str]
-    can_resume: bool
     has_unlike_sides: bool
 
 
@@ -43,10 +62,16 @@ def recommend(view: RunView) -> Recommendation:
         "ungated": not any(check.status == "held" and check.judge != AGENT_COMPLETED for check in checks),
         "keep": True,
     }
+    advice = next(advice for advice, applies in applying.items() if applies)
+    headline, reason = _WORDS[advice]
+    can_resume = advice == "finish" and not all(row.is_settled for row in results.rows)
     return Recommendation(
-        advice=next(advice for advice, applies in applying.items() if applies),
+        advice=advice,
+        headline=headline.format(
+            leader=view.experiment and (results.experiment.winner or results.experiment.leader.name)
+        ),
+        reason=_RESUME if can_resume else reason,
         better=better,
         worse=worse,
-        can_resume=not all(row.is_settled for row in results.rows),
         has_unlike_sides=any(kind.endswith("_changed") for each in view.comparisons for kind in each.changes),
     )

@@ -32,14 +32,18 @@ def trial_view(row: Row, judging: Judging) -> TrialView:
     ending = Line(_TONES[row.outcome], row.outcome.replace("_", " "), detail=row.error or "")
     verdicts = [_verdict_line(name, verdict, judging.thresholds.get(name)) for name, verdict in row.verdicts.items()]
     samples = {
-        name: [
-            _verdict_line(name, sample, judging.thresholds.get(name))._replace(subject=f"sample {number}")
-            for number, sample in enumerate(verdict.samples, 1)
-        ]
+        name: sample_lines(name, verdict, judging)
         for name, verdict in row.verdicts.items()
         if verdict.samples and not is_stable(verdict)
     }
     return TrialView(row, ending, verdicts, samples)
+
+
+def sample_lines(name: str, verdict: Verdict, judging: Judging) -> list[Line]:
+    return [
+        _verdict_line(name, sample, judging.thresholds.get(name))._replace(subject=f"sample {number}")
+        for number, sample in enumerate(verdict.samples or (), 1)
+    ]
 
 
 def _verdict_line(name: str, verdict: Verdict, threshold: Threshold | None) -> Line:

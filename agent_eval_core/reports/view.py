@@ -18,7 +18,7 @@ from agent_eval_core.reports.text import one_line
 from agent_eval_core.reports.trial_view import TrialView, trial_view
 from agent_eval_core.store.location import HARNESS
 
-_STATUS_TONES: dict[str, Tone] = {
+STATUS_TONES: dict[str, Tone] = {
     **dict.fromkeys(("pass", "held"), "good"),
     **dict.fromkeys(("fail", "breached"), "bad"),
     **dict.fromkeys(("incomplete", "undecided"), "unsure"),
@@ -54,7 +54,7 @@ class RunView:
         others = ((counts.agent_failed, "failed"), (counts.unmeasured, "unmeasured"))
         text = f"{counts.completed} of {plural(counts.planned, 'trial')} completed"
         return Line(
-            _STATUS_TONES[verdict], verdict.upper(), ", ".join([text, *(f"{n} {word}" for n, word in others if n)])
+            STATUS_TONES[verdict], verdict.upper(), ", ".join([text, *(f"{n} {word}" for n, word in others if n)])
         )
 
     @cached_property
@@ -199,19 +199,23 @@ def _check_line(check: Check) -> Line:
     if check.rule == CONTROL:
         return Line("unsure", subject, check.reason)
     prefix = f"{check.rule} not evaluated: " if check.status == "not_evaluated" else ""
-    return Line(_STATUS_TONES[check.status], subject, prefix + check.reason)
+    return Line(STATUS_TONES[check.status], subject, prefix + check.reason)
+
+
+def with_wins(condition: ConditionResults) -> dict[str, Aggregate]:
+    """The judges' figures, and the pairwise judge's if there is one."""
+    return {**condition.judges, **({PAIRWISE: condition.pairwise.wins} if condition.pairwise else {})}
 
 
 def _judge_lines(condition: ConditionResults) -> Iterator[JudgeLine]:
     steps = {judge.name: f" (step {judge.step})" for judge in condition.manifest.judging.judges if judge.step}
-    wins = {PAIRWISE: condition.pairwise.wins} if condition.pairwise else {}
-    for name, figures in {**condition.judges, **wins}.items():
+    for name, figures in with_wins(condition).items():
         checks = [check for check in condition.gate.checks if check.judge == name]
         show = percent if figures.is_boolean else figure
         yield JudgeLine(
-            tone=worst([_STATUS_TONES[check.status] for check in checks]),
+            tone=worst([STATUS_TONES[check.status] for check in checks]),
             name=name + steps.get(name, ""),
-            result=_result(figures) + (" won" if name in wins and figures.scored_cases else ""),
+            result=_result(figures) + (" won" if name not in condition.judges and figures.scored_cases else ""),
             interval=" to ".join(map(show, figures.interval or ())),
             counts=_counts(figures),
             threshold=", ".join(filter(None, map(_limit, checks))),

@@ -6,6 +6,7 @@ from agent_eval_core.analysis.formula import Formula, FormulaError
 from agent_eval_core.analysis.reward import Rewarder
 from agent_eval_core.records import Outcome, Row, Verdict
 from agent_eval_core.store.manifest import JudgeInfo, Judging
+from tests.support.report import trials_in
 
 RANGES = {"wide": (0, 10)}
 SPECIAL = {"error": Verdict.errored("broke"), None: Verdict.skipped("")}
@@ -111,7 +112,7 @@ def test_mistakes_are_found_before_the_run(project):
 def test_rewards_are_shown_and_a_failing_formula_is_said(project):
     project.checks(size="return 4 if outputs['output_content'] == 'a' else None")
     run = project.run(reward={"formula": "size"})
-    assert (run.exit_code, "reward 0.75" in run.read("report.html")) == (0, True)
+    assert (run.exit_code, trials_in(run.read("report.html"))["a"]["reward"]) == (0, "0.75")
     for text in (run.stdout, run.read("report.html"), run.read("report.md")):
         assert "mean 0.375 over 2 trials" in text
         assert "failed in 1 trial, which gives 0: size has no value" in text

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from tests.support.model_server import ModelServer, Reply, http_error
 from tests.support.project import ECHO_AGENT, eventually
+from tests.support.report import trials_in
 
 READING = {"summary": "Too <b>short</b>.\n# Accept", "findings": ["![x](y)"], "next_steps": ["Say more"]}
 TONE = {"name": "tone", "prompt": "Rate {{ outputs.output_content }}"}
@@ -70,7 +71,7 @@ def test_samples_spending_and_the_reading(project, model):
     figures = {"samples": 3, "error_count": 0, "stable": False, "min": 2, "max": 4, "mean": 3.333333}
     assert (entry["value"], entry["stability"]) == (4, figures)
     assert {"value": 2, "rationale": "gave 2", "error": None} in entry["sample_rationales"]
-    assert "gave 2" in run.read("report.html")
+    assert "gave 2" in [each["why"] for each in trials_in(run.read("report.html"))["a"]["verdicts"]["tone"]["samples"]]
     assert "gave 2" in project.call("show", "first", "a").stdout
 
     usage = summary["judge_usage"]

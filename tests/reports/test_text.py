@@ -42,7 +42,8 @@ def test_markup_and_escape_codes_reach_no_page_or_terminal(project):
         assert "[31m" not in text
     assert MARKUP in run.stdout
     assert MARKUP in trial.stdout
-    for text in (page, rendered):
+    assert page.count("<script") == 2  # its own data and code
+    for text in (page.partition("<main>")[2].partition("</main>")[0].replace("<code>results.jsonl", ""), rendered):
         assert html.escape(MARKUP) in text
         assert not [tag for tag in ("<script", "<img", "<code", "<h1>heading") if tag in text]
     assert run.summary["per_case"]["a"]["quotes"]["rationale"] == said

@@ -83,4 +83,17 @@ def test_the_ui_pairs_two_runs_case_by_case_and_shows_the_report(project, tmp_pa
 
         page.goto(f"{server.url}/#/experiments/{experiment.id}/runs/{after}/artifacts/report.html")
         expect(page.frame_locator("iframe").get_by_role("heading", level=1)).to_contain_text("PASS", timeout=30_000)
+        frame, complaints, requests = page.frame_locator("iframe"), [], []
+        page.on("pageerror", lambda error: complaints.append(error))
+        page.on("console", lambda said: "blob:" in said.location["url"] and complaints.append(said.text))
+        page.on("request", lambda request: request.frame.parent_frame and requests.append(request.url))
+        page.reload()
+        frame.get_by_label("Annotation", exact=True).select_option(label="kind: bug")
+        frame.get_by_label("Search").fill("wrong-total")
+        expect(frame.locator("#count")).to_have_text("1 of 8 trials")
+        frame.get_by_role("link", name="wrong-total").click()
+        expect(frame.locator(".diff mark").last).to_have_text("bug")
         page.screenshot(path=tmp_path / "report.png")
+        frame.get_by_role("button", name="Close").click()
+        expect(frame.get_by_role("dialog")).to_be_hidden()
+        assert (complaints, [url for url in requests if not url.startswith(("blob:", "data:"))]) == ([], [])
