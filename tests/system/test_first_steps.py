@@ -40,7 +40,8 @@ def follow(claude, page):
 def test_the_readme_leads_from_a_skill_to_a_report_that_can_fail(claude):
     done = follow(claude, "README.md")
     assert (done.returncode, "PASS" in done.stdout, "warning" in done.stdout) == (0, True, False), done.stdout
-    assert "small-example" in (claude.root / re.search(r"Report +(\S+)", done.stdout)[1]).read_text()
+    report = (claude.root / re.search(r"Report +(\S+)", done.stdout)[1]).read_text()
+    assert all(text in report for text in ("my-skill", "2 of 2 trials completed", "did_something"))
     claude.write({"my-skill/SKILL.md": claude.skill("my-skill", "Nothing.")}, claude.home)
     assert shell(claude, "agent-eval run").returncode == 1
 
