@@ -19,13 +19,17 @@ RUN python3 -m venv /opt/agent-eval && pip install --no-cache-dir uv==0.14.0 \
 COPY README.md LICENSE /src/
 COPY agent_eval_core /src/agent_eval_core
 COPY evalhub_adapter /src/evalhub_adapter
+COPY harbor_adapter /src/harbor_adapter
 COPY mlflow_plugin /src/mlflow_plugin
 RUN uv pip install --no-cache --no-deps --python /opt/agent-eval /src \
     && python -m compileall -q /opt/agent-eval/lib/*/site-packages/agent_eval_core /opt/agent-eval/lib/*/site-packages/*_plugin
 
-# Nothing belongs to this user and all writes go to /tmp, so any other UID works as well.
+# Harbor's agents work in /workspace.
+RUN install -d -m 777 /workspace && git config --system safe.directory /workspace
+
+# Nothing belongs to this user and all other writes go to /tmp, so any other UID works as well.
 ENV HOME=/tmp USER=agent-eval PYTHONUNBUFFERED=1 \
     DISABLE_TELEMETRY=1 CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 MLFLOW_DISABLE_TELEMETRY=true
 WORKDIR /tmp
 USER 10001:0
-ENTRYPOINT ["agent-eval"]
+CMD ["agent-eval", "--help"]

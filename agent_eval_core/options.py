@@ -9,7 +9,7 @@ from cyclopts import Parameter
 _SHAPE_RESULTS = (
     *("model", "subagent_model", "skill", "effort", "cases", "trials", "timeout", "max_budget"),
     *("no_llm_judges", "samples", "baseline", "max_cost"),
-    *("tasks", "variant", "agent", "category", "difficulty", "max_tasks", "ablate"),
+    *("tasks", "variant", "agent", "category", "difficulty", "max_tasks", "ablate", "env", "image"),
 )
 
 
@@ -78,7 +78,11 @@ class RunOptions:
     cleanup_policy: Literal["successful", "always", "never", "failed"] = "successful"
     """Which trials' workspaces are removed."""
     runner: str = "local"
-    """Where the trials run: local or evalhub."""
+    """Where the trials run: local, evalhub or harbor."""
+    env: Literal["kubernetes", "podman", "openshift"] | None = None
+    """With --runner harbor, what runs the containers. By default, kubernetes."""
+    image: str | None = None
+    """With --runner harbor, the containers' image, in place of harbor.image."""
     shards: int = 1
     """With --runner evalhub, how many pods share the trials."""
     detach: bool = False
@@ -93,7 +97,9 @@ class RunOptions:
     def remembered(self) -> dict[str, Any]:
         """The given options that decide the results, which `--resume` therefore does not need again."""
         defaults = {field.name: field.default for field in fields(self)}
-        return {name: getattr(self, name) for name in _SHAPE_RESULTS if getattr(self, name) is not defaults[name]}
+        # An agent that was not trusted outside a container must not be resumed outside one.
+        names = (*_SHAPE_RESULTS, "runner") if self.runner == "harbor" else _SHAPE_RESULTS
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not defaults[name]}
 
     def continuing(self, remembered: dict[str, Any]) -> Self:
         return replace(self, **{**remembered, **self.remembered()})

@@ -64,6 +64,13 @@ class Plan:
         return 1 if self.in_repository else max(1, wanted)
 
     @property
+    def longest_trial_seconds(self) -> float:
+        """If it ran into every one of its time limits."""
+        working = max(sum(step.agent.setup.timeout for step in condition.steps) for condition in self.conditions)
+        tasks = (case.task for case in self.suite.cases if case.task)
+        return working + max((task.longest_seconds(self.suite.config.evaluation) for task in tasks), default=0)
+
+    @property
     def in_repository(self) -> bool:
         return is_in_repository(self.suite, self.options)
 

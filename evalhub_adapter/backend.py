@@ -14,12 +14,12 @@ from agent_eval_core.pipeline.run import Session
 from agent_eval_core.plan import Plan
 from agent_eval_core.records import Row
 from agent_eval_core.redaction import Redactor
+from agent_eval_core.shipping.bundle import Bundle
+from agent_eval_core.shipping.parcel import Parcel
 from agent_eval_core.store import layout
 from evalhub_adapter.api import Hub, HubError, Job
-from evalhub_adapter.bundle import Bundle
 from evalhub_adapter.depot import Depot, open_depot
 from evalhub_adapter.homecoming import bring_home
-from evalhub_adapter.parcel import Parcel
 from evalhub_adapter.request import Placement, job_request
 from evalhub_adapter.spec import Parameters
 from evalhub_adapter.watch import Watch
@@ -132,8 +132,9 @@ def _deadline(plan: Plan) -> float:
     """By default, time for every trial to run into its timeouts, and an hour in a queue."""
     if seconds := plan.suite.config.evalhub.deadline:
         return seconds
-    longest = max(sum(step.agent.setup.timeout for step in condition.steps) for condition in plan.conditions)
-    return _QUEUE_SECONDS + longest * math.ceil(len(plan.trials) / plan.options.shards / plan.parallelism)
+    return _QUEUE_SECONDS + plan.longest_trial_seconds * math.ceil(
+        len(plan.trials) / plan.options.shards / plan.parallelism
+    )
 
 
 @contextmanager

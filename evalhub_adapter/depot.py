@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.errors import UsageError
-from evalhub_adapter.parcel import Parcel, unpack
+from agent_eval_core.shipping.parcel import Parcel, unpack
 from mlflow_plugin.connection import Connection, all_pages, connect
 
 EXPERIMENT = "agent-eval transfers"

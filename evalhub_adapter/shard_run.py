@@ -17,11 +17,11 @@ from agent_eval_core.errors import NoSuchRun, Problems, UsageError
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.run import Session, open_session
 from agent_eval_core.records import Row
+from agent_eval_core.shipping.bundle import BASELINE, REPOSITORY, REUSED, RUNS
 from agent_eval_core.store.run_directory import RunDirectory
 from agent_eval_core.workspaces.source import PATH_VARIABLE
 from evalhub_adapter import shards
 from evalhub_adapter.api import Json, message
-from evalhub_adapter.bundle import BASELINE, REPOSITORY, REUSED, RUNS
 from evalhub_adapter.depot import Depot, open_depot
 from evalhub_adapter.events import Events
 from evalhub_adapter.model_access import model_variables

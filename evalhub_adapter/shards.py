@@ -9,10 +9,10 @@ from pathlib import Path
 from agent_eval_core import trees
 from agent_eval_core.errors import UsageError
 from agent_eval_core.records import Row
+from agent_eval_core.shipping.parcel import Parcel
 from agent_eval_core.store import layout
 from agent_eval_core.store.run_directory import RunDirectory
 from evalhub_adapter.depot import Depot, ShardState
-from evalhub_adapter.parcel import Parcel
 
 
 def share_of(rows: Sequence[Row], shard: int, shards: int) -> set[str]:

@@ -1,7 +1,7 @@
 """What the pipeline asks of an agent. Register a subclass under the `agent_eval.agents` entry point."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -157,6 +157,10 @@ class Agent(ABC):
         The pipeline copies them, leaving out the dataset and whatever else would give the answers away.
         """
         return {}
+
+    def handlers(self) -> Sequence[ToolHandler]:
+        """Those of `inputs.tools`, as they are in force."""
+        return ()
 
     def login_variables(self) -> Mapping[str, str]:
         """Variables that the agent is given from the user's settings files. They are redacted like the caller's."""

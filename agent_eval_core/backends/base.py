@@ -4,7 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from agent_eval_core.errors import Problems
 from agent_eval_core.pipeline.stage import Stage
@@ -33,6 +33,9 @@ class Job:
 
 class Backend(ABC):
     """Runs trials and stores their evidence. Judging and the verdict are not its business."""
+
+    has_containers: ClassVar[bool] = False
+    """It takes `--env` and `--image`."""
 
     @abstractmethod
     def check(self, plan: Plan, problems: Problems) -> str:

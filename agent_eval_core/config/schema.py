@@ -166,6 +166,23 @@ class EvalHub(Block):
     """Seconds after which the client cancels the job."""
 
 
+class Harbor(Block):
+    image: Text = "localhost/agent-eval:0.1.0"
+    """For each trial's container. `--image` wins."""
+    include: list[Text] = []
+    """More of the project's files and folders for the container: those that the agent's script opens."""
+    cpus: PositiveInt | None = None
+    """For each container."""
+    memory_mb: PositiveInt | None = None
+    """For each container."""
+    namespace: Text | None = None
+    """On Kubernetes and OpenShift. Default: the current context's."""
+    secret: Text | None = None
+    """On Kubernetes, the Secret whose keys become the pod's variables."""
+    compose_files: list[Text] = []
+    """On Podman, Compose files that go over Harbor's own for the service `main`."""
+
+
 class EvalConfig(Block):
     extends: Text | None = None
     """The config that this one is merged over, relative to this file."""
@@ -223,6 +240,8 @@ class EvalConfig(Block):
     """Turns tracking on, even when empty."""
     evalhub: EvalHub = Field(default_factory=EvalHub)
     """For `--runner evalhub`."""
+    harbor: Harbor = Field(default_factory=Harbor)
+    """For `--runner harbor` and `harbor tasks`."""
 
     @property
     def skill_name(self) -> str | None:

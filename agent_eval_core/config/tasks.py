@@ -89,3 +89,14 @@ class Task(Block):
         return Validation.model_construct(
             commands=own.commands or default.commands, timeout_seconds=own.timeout_seconds or default.timeout_seconds
         )
+
+    def commands(self, default: Validation | None) -> list[str]:
+        checks = self.hard.command_checks if self.hard else []
+        return [*self.validation_over(default).commands, *(check.command for check in checks)]
+
+    def longest_seconds(self, default: Validation | None) -> int:
+        """A command with no time limit is counted at an hour."""
+        validation, checks = self.validation_over(default), self.hard.command_checks if self.hard else []
+        return len(validation.commands) * (validation.timeout_seconds or 3600) + sum(
+            each.timeout_seconds for each in checks
+        )

@@ -11,6 +11,7 @@ from agent_eval_core.agents.base import AgentSetup, Invocation, Logs
 from agent_eval_core.agents.event_log import merge_events
 from agent_eval_core.agents.events import Event
 from agent_eval_core.agents.skills import Skill
+from agent_eval_core.config.execution import ToolHandler
 from agent_eval_core.errors import Problem, UsageError, short_path
 from agent_eval_core.interception.answers import Answerer
 from agent_eval_core.interception.desk import Desk
@@ -32,6 +33,10 @@ class Interceptor:
     @cached_property
     def _policy(self) -> Policy | None:
         return Policy(self._setup) if self._setup.tool_handlers else None
+
+    @property
+    def handlers(self) -> list[ToolHandler]:
+        return [*([GIT_GATE] if self._setup.in_repository else []), *(self._policy.handlers if self._policy else [])]
 
     def check(self, skills: Iterable[Skill]) -> Iterator[Problem]:
         try:
@@ -74,8 +79,7 @@ class Interceptor:
     def guard(self, logs: Logs) -> Guard:
         if self._policy and self._policy.unresolved:
             raise UsageError(*(Problem("has not been turned into rules", key) for key in self._policy.unresolved))
-        handlers = [GIT_GATE] if self._setup.in_repository else []
-        return Guard(handlers + (self._policy.handlers if self._policy else []), logs.folder / "guard")
+        return Guard(self.handlers, logs.folder / "guard")
 
     @contextmanager
     def guarding(self, invocation: Invocation) -> Iterator[Guard]:

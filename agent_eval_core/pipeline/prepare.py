@@ -20,6 +20,7 @@ from agent_eval_core.plan import Plan, make_plan
 from agent_eval_core.records import Row
 from agent_eval_core.redaction import Redactor, marker
 from agent_eval_core.store.location import find_run, stored_runs
+from agent_eval_core.store.manifest import Pins
 from agent_eval_core.store.run_directory import RunDirectory
 
 
@@ -37,7 +38,7 @@ class Prepared:
 
 
 @contextmanager
-def prepare(options: RunOptions, caller: Caller) -> Iterator[Prepared]:
+def prepare(options: RunOptions, caller: Caller, pins: Pins | None = None) -> Iterator[Prepared]:
     """It needs no agent, key or network, and writes nothing."""
     problems, started = Problems(), time.monotonic()
     file = load_config(options.config, problems)
@@ -45,7 +46,7 @@ def prepare(options: RunOptions, caller: Caller) -> Iterator[Prepared]:
     resumed = _run_to_resume(file, options.run_id) if options.resume else None
     if resumed:
         options = options.continuing(resumed.manifest.options)
-    suite = load_suite(file.with_dataset(options.tasks), options, problems, resumed.manifest.pins if resumed else None)
+    suite = load_suite(file.with_dataset(options.tasks), options, problems, resumed.manifest.pins if resumed else pins)
     plan = make_plan(suite, options, problems)
     logins = {name: value for step in plan.steps for name, value in step.agent.login_variables().items()}
     redactor = redactor_for(file, logins)

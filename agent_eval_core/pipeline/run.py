@@ -24,6 +24,7 @@ from agent_eval_core.plan import Plan
 from agent_eval_core.records import Row
 from agent_eval_core.store.answers import save_answers
 from agent_eval_core.store.location import run_path, slug, unused_path
+from agent_eval_core.store.manifest import Pins
 from agent_eval_core.store.run_directory import NEVER_STARTED, RunDirectory, RunIdTaken
 
 
@@ -108,11 +109,15 @@ class Session:
 
 
 @contextmanager
-def open_session(options: RunOptions, caller: Caller) -> Iterator[Session]:
-    with prepare(options, caller) as prepared:
-        checked = _check(prepared, caller)
+def open_session(
+    options: RunOptions, caller: Caller, *, backend: Backend | None = None, pins: Pins | None = None
+) -> Iterator[Session]:
+    """A `backend` takes the place of the one that the options name."""
+    with prepare(options, caller, pins) as prepared:
+        checked = _check(prepared, caller, backend)
         if [step for step in prepared.plan.steps if step.agent.get_ready(prepared.models, caller.tell)]:
-            with open_session(options, caller) as session:  # a file that the plan depends on was just written
+            # A file that the plan depends on was just written.
+            with open_session(options, caller, backend=backend, pins=pins) as session:
                 yield session
             return
         clean(checked.to_delete, caller, is_forced=options.force)
@@ -123,7 +128,7 @@ def open_session(options: RunOptions, caller: Caller) -> Iterator[Session]:
             yield Session(prepared, checked.backend, directory, lock, caller)
 
 
-def _check(prepared: Prepared, caller: Caller) -> _Checked:
+def _check(prepared: Prepared, caller: Caller, given: Backend | None = None) -> _Checked:
     plan, problems, options = prepared.plan, prepared.problems, prepared.plan.options
     with problems.collect():
         found = preflight(plan.suite.file, None if options.resume else options.run_id, None)
@@ -141,7 +146,9 @@ def _check(prepared: Prepared, caller: Caller) -> _Checked:
         warn_of_unknown_secrets(to_judge, prepared.redactor, problems)
     version, notes = "", []
     with problems.collect():
-        backend: Backend | RemoteBackend = extensions.load("backends", options.runner)()
+        backend: Backend | RemoteBackend = given or extensions.load("backends", options.runner)()
+        if (options.env or options.image) and not getattr(backend, "has_containers", False):
+            problems.error(None, "--env and --image go with --runner harbor")
         if isinstance(backend, RemoteBackend):
             notes = backend.check(plan, prepared.redactor, problems)
         else:

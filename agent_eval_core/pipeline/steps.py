@@ -16,10 +16,9 @@ from agent_eval_core.conditions import Step
 from agent_eval_core.config.environment import resolve_env
 from agent_eval_core.errors import UsageError, short_path
 from agent_eval_core.pipeline.answer_key import AnswerKey
+from agent_eval_core.pipeline.enclosure import Enclosure
 from agent_eval_core.pipeline.hooks import HookFailed, Hooks
-from agent_eval_core.pipeline.sitting import Sitting
 from agent_eval_core.pipeline.stage import Stage
-from agent_eval_core.processes.warden import Warden
 from agent_eval_core.records import TIMEOUT_EXIT_CODE, AgentResult, JudgeUsage, Outcome, TrialResult
 from agent_eval_core.store.evidence_writer import EvidenceWriter
 from agent_eval_core.workspaces.workspace import output_files
@@ -30,8 +29,9 @@ _LONGEST_HANDED_ON = 4000
 class Steps:
     """When it is done, `logs` holds those of the last step that ran."""
 
-    def __init__(self, stage: Stage, sitting: Sitting, warden: Warden, logs: Logs, evidence: EvidenceWriter) -> None:
-        self._stage, self._sitting, self._warden, self._logs, self._evidence = stage, sitting, warden, logs, evidence
+    def __init__(self, stage: Stage, enclosure: Enclosure, evidence: EvidenceWriter) -> None:
+        self._stage, self._enclosure, self._evidence = stage, enclosure, evidence
+        self._sitting, self._warden, self._logs = enclosure.sitting, enclosure.warden, enclosure.logs
         self._handed_on: dict[str, dict[str, Any]] = {}
 
     def run(self, hooks: Hooks) -> TrialResult:
@@ -79,10 +79,10 @@ class Steps:
         invocation = Invocation(
             text=text,
             fields=given if isinstance(given, dict) else {},
-            env=env,
+            env={**env, **self._enclosure.variables},
             workspace=sitting.path,
             logs=self._logs,
-            warden=self._warden,
+            warden=self._enclosure.warden_for(step, env),
             repo_ref=sitting.trials[0].planned.repo_ref or "",
             case_files=tuple(
                 case.folder / name for case in cases for name in (case.input_name, "answers.yaml") if name

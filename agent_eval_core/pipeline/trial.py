@@ -7,6 +7,7 @@ from agent_eval_core.agents.base import Logs
 from agent_eval_core.clock import now
 from agent_eval_core.config.environment import resolve_env
 from agent_eval_core.pipeline.batch import BatchEvidence
+from agent_eval_core.pipeline.enclosure import Enclosure
 from agent_eval_core.pipeline.hooks import HookFailed, Hooks
 from agent_eval_core.pipeline.inspection import Inspection
 from agent_eval_core.pipeline.sitting import Sitting
@@ -31,10 +32,13 @@ def run_sitting(
     folder = batch.folder if batch else stage.run.case_folder(sitting.trials[0].id)
     evidence = EvidenceWriter(folder, stage.view, stage.hooks.redactor)
     result, started, clock = TrialResult(outcome=Outcome.UNMEASURED), now(), time.monotonic()
+    enclosure = stage.enclosure(sitting, warden, logs)
     try:
         workspace.create()
+        if stage.enclosure is not Enclosure and isinstance(workspace, Workspace):
+            workspace.make_whole()
         evidence.write(sitting.input_files())
-        result = _work(stage, sitting, workspace, warden, logs, evidence)
+        result = _work(stage, workspace, enclosure, evidence)
         evidence.store_logs(logs)
         for path, files in workspace.outputs().items():
             evidence.store_files(path, files)
@@ -46,18 +50,20 @@ def run_sitting(
         result = result.changed(error=str(failure), failed_setup=failure.stage)
     except OSError as error:
         result = result.changed(outcome=Outcome.UNMEASURED, error=f"its files could not be copied: {error}")
+    finally:
+        enclosure.close()
     is_kept = isinstance(workspace, Workspace) and _is_kept(stage.plan.options.cleanup_policy, result)
     result = result.changed(
         started_at=started,
         trial_duration_s=round((time.monotonic() - clock) / len(sitting.trials), 3),
-        agent_version=sitting.condition.agent_version,
+        agent_version=enclosure.agent_version,
         workspace_path=str(workspace.path) if is_kept else None,
     )
     results = batch.split(result, evidence) if batch else [_finish(stage, sitting.trials[0], result, evidence)]
     trees.empty(logs.folder)
     written = stage.plan.suite.config.hooks
     if isinstance(workspace, Workspace) and is_kept:
-        workspace.keep()
+        workspace.make_whole()
     elif isinstance(workspace, Workspace) and not (written.after_all or written.before_scoring):
         workspace.remove()
     return results
@@ -70,13 +76,9 @@ def _finish(stage: Stage, trial: Trial, result: TrialResult, evidence: EvidenceW
 
 
 def _work(
-    stage: Stage,
-    sitting: Sitting,
-    workspace: Workspace | Repository,
-    warden: Warden,
-    logs: Logs,
-    evidence: EvidenceWriter,
+    stage: Stage, workspace: Workspace | Repository, enclosure: Enclosure, evidence: EvidenceWriter
 ) -> TrialResult:
+    sitting, warden, logs = enclosure.sitting, enclosure.warden, enclosure.logs
     has_case_hooks, task, config = stage.plan.has_case_hooks, sitting.trials[0].case.task, stage.plan.suite.config
     hooks = _case_hooks(stage.hooks, sitting) if has_case_hooks or task else stage.hooks
     try:
@@ -84,11 +86,15 @@ def _work(
         evidence.redact_with(hooks.redactor)
         evidence.store_hook_data(hooks.data)
         workspace.note_start()
-        result = Steps(stage, sitting, warden, logs, evidence).run(hooks)
+        result = Steps(stage, enclosure, evidence).run(hooks)
         if not (task and isinstance(workspace, TaskWorkspace)):
             return result
-        env = {**hooks.variables, **resolve_env(config.execution.env, hooks.variables), **hooks.env}
-        inspection = Inspection(workspace=workspace, warden=warden, logs=logs, evidence=evidence, env=env)
+        given = {**resolve_env(config.execution.env, hooks.variables), **hooks.env}
+        checker, env = (
+            enclosure.warden_for(None, {**given, "CASE_ID": sitting.trials[0].case.id}),
+            {**hooks.variables, **given},
+        )
+        inspection = Inspection(workspace=workspace, warden=checker, logs=logs, evidence=evidence, env=env)
         return inspection.of(task, task.validation_over(config.evaluation), result)
     except HookFailed as failure:
         evidence.redact_with(hooks.redactor)

@@ -109,10 +109,9 @@ class Checkout:
             self._git("checkout-index", "-z", "--stdin", stdin=b"\0".join(files))
         self._settle(lost)
 
-    def give_away(self) -> None:
-        """It is kept after the run, when the objects that it borrows are gone."""
+    def stop_borrowing(self) -> None:
         assert self.start
-        with suppress(OSError):  # the agent may have left no repository
+        with suppress(OSError):  # it has stopped already, or the agent left no repository
             (packs := self.path / ".git/objects/pack").mkdir(exist_ok=True)
             for file in pack_files(self.start.stores):
                 os.link(file, packs / file.name)

@@ -45,6 +45,6 @@ class TaskWorkspace(Workspace):
         else:
             super().remove()
 
-    def keep(self) -> None:
+    def make_whole(self) -> None:
         if self._checkout:
-            self._checkout.give_away()
+            self._checkout.stop_borrowing()

@@ -94,8 +94,8 @@ class Workspace:
     def remove(self) -> None:
         trees.remove(self.path)
 
-    def keep(self) -> None:
-        """For a person to look at after the run."""
+    def make_whole(self) -> None:
+        """It then needs nothing outside itself, and can be kept after the run or copied elsewhere."""
 
 
 def output_files(workspace: Path, paths: Sequence[str]) -> dict[str, Files]:

@@ -56,20 +56,29 @@ def model():
 
 
 @pytest.fixture(scope="session")
-def service(model):
+def node(model):
+    """The cluster, and its network."""
     (folder := Path(os.environ["CLUSTER_FOLDER"], "cluster")).mkdir()
     with ControlPlane(folder, NODE_ADDRESS) as cluster:
         network = Services(cluster.start())
         network.targets[NODE_ADDRESS, 8000] = ("127.0.0.1", int(model.url.rpartition(":")[2]))
         start_node(cluster)
-        cluster.restricted_namespace("service")
         try:
-            cluster.helm("install x -n service --wait --timeout 4m", STACK, values=VALUES)
-            cluster.kubectl(f"create secret generic model-keys -n red --from-literal api-key={MODEL_KEY}")
-            yield Service(cluster, network)
+            yield cluster, network
         finally:
             print(cluster.kubectl("get pods,events -A", check=False)[-6000:])
-            print(cluster.kubectl("logs -n service -l app.kubernetes.io/instance=x --prefix --tail 5", check=False))
+
+
+@pytest.fixture(scope="session")
+def service(node):
+    cluster, network = node
+    cluster.restricted_namespace("service")
+    try:
+        cluster.helm("install x -n service --wait --timeout 4m", STACK, values=VALUES)
+        cluster.kubectl(f"create secret generic model-keys -n red --from-literal api-key={MODEL_KEY}")
+        yield Service(cluster, network)
+    finally:
+        print(cluster.kubectl("logs -n service -l app.kubernetes.io/instance=x --prefix --tail 5", check=False))
 
 
 @pytest.fixture

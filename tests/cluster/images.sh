@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Builds our image from the Containerfile, and stand-ins for the published images from their makers' packages.
-# Usage: images.sh FOLDER. Writes FOLDER/images.tar. It must run in a mount namespace of its own.
+# Usage: images.sh FOLDER. Writes FOLDER/images.tar, and podman's own store in FOLDER/storage.
+# It must run in a mount namespace of its own.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 folder=$1
 work=$folder/build
 mkdir -p "$work"/{base,context,run,lib,tmp,.config/containers}
-trap 'umount --recursive --lazy "$work/storage/overlay" 2>/dev/null || true; rm -rf --one-file-system "$work"' EXIT
+trap 'umount --recursive --lazy "$folder/storage/overlay" 2>/dev/null || true; rm -rf --one-file-system "$work"' EXIT
 
 debootstrap --variant=minbase --include=git,ca-certificates,nginx-light,postgresql-15 bookworm "$work/base" >"$work/log" 2>&1 ||
   { tail "$work/log" >&2; exit 1; }
@@ -20,7 +21,7 @@ for place in run lib; do mount --bind "$work/$place" "$(realpath "/var/$place")"
 mount -t tmpfs tmpfs /dev/shm # for podman's lock file
 echo '{"default": [{"type": "insecureAcceptAnything"}]}' >"$work/.config/containers/policy.json"
 export TMPDIR=$work/tmp PODMAN_IGNORE_CGROUPSV1_WARNING=1
-podman() { HOME=$work command podman --root "$work/storage" --runroot "$work/run/storage" --cgroup-manager cgroupfs --events-backend none --runtime runc "$@"; }
+podman() { HOME=$work command podman --root "$folder/storage" --runroot /run/storage --cgroup-manager cgroupfs --events-backend none --runtime runc "$@"; }
 build() {
   podman build --quiet --network host --pull=never --layers=false \
     --ulimit nofile=1024:1024 --ulimit nproc=4096:4096 "$@"

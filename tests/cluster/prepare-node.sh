@@ -25,6 +25,7 @@ for setting in vm/overcommit_memory=1 kernel/panic=10 kernel/panic_on_oops=1; do
   echo "${setting#*=}" >"$(basename "${setting%=*}")"
   mount --bind "$(basename "${setting%=*}")" "/proc/sys/${setting%=*}"
 done
+mount -t tmpfs tmpfs /dev/shm # for podman's lock file
 mount --make-rshared /
 
 ip link set lo up

@@ -10,7 +10,7 @@ isolated=(unshare --mount --pid --fork --mount-proc --kill-child)
 CLUSTER_FOLDER=$(mktemp -d)
 export CLUSTER_FOLDER IMAGES=${IMAGES:-$CLUSTER_FOLDER}
 clean_up() {
-  find /sys/fs/cgroup -depth -type d -path '*/k8s.io*' -exec rmdir {} + 2>/dev/null || true
+  find /sys/fs/cgroup -depth -type d \( -path '*/k8s.io*' -o -path '*/libpod_parent*' \) -exec rmdir {} + 2>/dev/null || true
   rm -rf --one-file-system "$CLUSTER_FOLDER"
 }
 trap clean_up EXIT

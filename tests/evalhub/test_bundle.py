@@ -11,10 +11,10 @@ from agent_eval_core.errors import Problems, UsageError
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.prepare import prepare
 from agent_eval_core.pipeline.progress import Caller
-from evalhub_adapter import bundle as bundles
-from evalhub_adapter.bundle import Bundle
+from agent_eval_core.shipping import bundle as bundles
+from agent_eval_core.shipping.bundle import Bundle
+from agent_eval_core.shipping.parcel import unpack
 from evalhub_adapter.depot import open_depot
-from evalhub_adapter.parcel import unpack
 from evalhub_adapter.request import Placement, job_request
 from evalhub_adapter.shards import share_of
 from evalhub_adapter.spec import Parameters

@@ -29,6 +29,7 @@ from agent_eval_core.agents.json_lines import (
 from agent_eval_core.agents.plugins import STAGING_FOLDER
 from agent_eval_core.agents.skills import Skill, skills_in
 from agent_eval_core.agents.streaming_agent import Failure, StreamingAgent, bare_name, scratch_folder, stderr_tail
+from agent_eval_core.config.execution import ToolHandler
 from agent_eval_core.errors import Problem
 from agent_eval_core.interception.guard import breakdown
 from agent_eval_core.interception.interceptor import Interceptor
@@ -87,6 +88,9 @@ class ClaudeCode(StreamingAgent):
 
     def sources(self) -> list[Path]:
         return self._interceptor.sources() if self._interceptor else []
+
+    def handlers(self) -> list[ToolHandler]:
+        return self._interceptor.handlers if self._interceptor else []
 
     def staged(self) -> dict[str, Path]:
         if self.setup.in_repository:

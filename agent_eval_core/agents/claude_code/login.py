@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_eval_core.agents.environment import AWS, COMMON, selected
 from agent_eval_core.agents.json_lines import Json, as_object, load_object_or_nothing
 
-_LOGIN_SETTINGS = (
+LOGIN_SETTINGS = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),
     *("forceLoginMethod", "forceLoginOrgUUID", "modelOverrides"),
 )
@@ -44,7 +44,7 @@ class Login:
 
     def __init__(self) -> None:
         user_settings = load_object_or_nothing(config_folder(dict(os.environ)) / "settings.json")
-        self.settings = {key: user_settings[key] for key in _LOGIN_SETTINGS if key in user_settings}
+        self.settings = {key: user_settings[key] for key in LOGIN_SETTINGS if key in user_settings}
         self.variables = variables_in(user_settings)
 
     def environment(self, given: dict[str, str]) -> dict[str, str]:

@@ -9,14 +9,14 @@ from agent_eval_core.config.dataset import case_ids
 from agent_eval_core.errors import Problem, Problems, UsageError, reading_files
 from agent_eval_core.plan import Plan
 from agent_eval_core.redaction import Redactor
+from agent_eval_core.shipping.contents import needed_files
+from agent_eval_core.shipping.parcel import MAX_BYTES, MAX_FILES, Parcel
 from agent_eval_core.store import layout
 from agent_eval_core.store.location import stored_runs
 from agent_eval_core.store.review import REVIEW
 from agent_eval_core.workspaces.git import make_git_dir
 from agent_eval_core.workspaces.history import copy_history, pack_files
 from agent_eval_core.workspaces.source import Source
-from evalhub_adapter.contents import needed_files
-from evalhub_adapter.parcel import MAX_BYTES, MAX_FILES, Parcel
 
 RUNS = "runs"
 BASELINE = ".baseline"

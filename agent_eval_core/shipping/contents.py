@@ -4,22 +4,24 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from agent_eval_core import trees
+from agent_eval_core.agents.base import Agent
 from agent_eval_core.config.case import Case
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.config.schema import SharedFile
 from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problems
 from agent_eval_core.plan import Plan
+from agent_eval_core.shipping.imports import imported_files
 from agent_eval_core.store.location import runs_base
 from agent_eval_core.workspaces.project_files import ProjectFiles, is_private_name, usual_entries
-from evalhub_adapter.imports import imported_files
 
 _PATH_IN_SCRIPT = re.compile(r"[\w.@+-]+(?:/[\w.@+-]+)*")
+_SHELL = (".sh", ".bash")
 _SETTINGS = ".claude/settings.json"
 
 
@@ -42,6 +44,25 @@ def needed_files(plan: Plan, problems: Problems) -> ProjectFiles:
     gathered = ProjectFiles.gather(wanted, private=[suite.answers[0], runs_base(), suite.file.runs_folder])
     named = [*suite.file.chain, *(path for case in suite.cases for path in _case_files(case))]
     return ProjectFiles({**gathered.files, **{_place(path, root): path for path in named}}, gathered.links)
+
+
+def agents_files(plan: Plan, agents: Sequence[Agent]) -> ProjectFiles:
+    """The project's scripts that these agents run, without anything that gives the answers away."""
+    suite, file = plan.suite, plan.suite.file
+    commands = [
+        json.dumps([each.setup.runner.command, each.setup.runner.settings.get("hooks")], default=str) for each in agents
+    ]
+    scripts = [source for agent in agents if not agent.handlers() for source in agent.sources()]
+    scripts += _named_in_scripts(
+        file, [*commands, *(path.read_text(errors="replace") for path in scripts if path.suffix in _SHELL)]
+    )
+    named = [file.find(path) for path in file.config.harbor.include]
+    paths = (*scripts, *imported_files(scripts, [], suite.panel.import_paths), *named)
+    hidden = [path.resolve() for path in suite.private]
+    wanted = {
+        _place(path, file.project_root): path for path in paths if not any(map(path.resolve().is_relative_to, hidden))
+    }
+    return ProjectFiles.gather(wanted, private=hidden)
 
 
 def _place(path: Path, root: Path) -> str:
@@ -106,9 +127,8 @@ def _commands(file: ConfigFile) -> Iterator[str]:
 
 def _task_commands(suite: Suite) -> Iterator[str]:
     """They run in the workspace, so they reach the project only through a variable."""
-    for task in (case.task for case in suite.cases if case.task):
-        checks = [check.command for check in task.hard.command_checks] if task.hard else []
-        yield from (each for each in (*task.validation_over(suite.config.evaluation).commands, *checks) if "$" in each)
+    commands = (each for case in suite.cases if case.task for each in case.task.commands(suite.config.evaluation))
+    return (command for command in commands if "$" in command)
 
 
 def _named_in_scripts(file: ConfigFile, scripts: Iterable[str]) -> list[Path]:
@@ -122,6 +142,6 @@ def _named_in_scripts(file: ConfigFile, scripts: Iterable[str]) -> list[Path]:
             is_ours = path.is_relative_to(file.project_root) and not any(map(is_private_name, Path(name).parts))
             if is_ours and path not in found and os.path.isfile(path):
                 found[path] = None
-                if path.suffix in (".sh", ".bash"):
+                if path.suffix in _SHELL:
                     pending.append((path.read_text(errors="replace"), path.parent))
     return list(found)

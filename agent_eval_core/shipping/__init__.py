@@ -1,0 +1,1 @@
+"""Packs a suite for another machine."""
