@@ -64,11 +64,13 @@ def agent_for(launch: Launch, setup: AgentSetup, logs: Path) -> BaseAgent:
     return agent
 
 
-async def run(agent: BaseAgent, prompt: str, environment: BaseEnvironment) -> int:
+async def run(agent: BaseAgent, prompt: str, environment: BaseEnvironment, stderr: Path) -> int:
     """Returns the program's exit code."""
     try:
         await agent.run(prompt, environment, AgentContext())
     except NonZeroAgentExitCodeError as error:
         found = re.search(r"\(exit (\d+)\)", str(error))
+        if not isinstance(agent, CommandAgent) and "| tee " not in (said := str(error)).partition("\nstdout: ")[0]:
+            stderr.write_text(said.partition("\nstdout: ")[2], errors="replace")  # a step of Harbor's own failed
         return int(found[1]) if found else 1
     return 0

@@ -5,6 +5,7 @@ import os
 import sys
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent_eval_core.backends.base import Job
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from harbor_adapter.engines import Engine
 
 _SPARE_SECONDS = 3600
+_COMPOSE_FILE = Path(__file__).with_name("compose.yaml")
 _QUIET = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
 
 
@@ -48,10 +50,14 @@ class HarborBackend(LocalBackend):
             engine.sweep()
 
 
-def open_engine(plan: Plan) -> "Engine":
+def check_installed() -> None:
     if not importlib.util.find_spec("harbor"):
         python = "" if sys.version_info >= (3, 12) else ", on Python 3.12 or newer"
-        raise UsageError(f"--runner harbor needs Harbor: pip install 'agent-eval-platform[harbor]'{python}")
+        raise UsageError(f"--runner harbor needs Harbor; pip install 'agent-eval-platform[harbor]'{python}")
+
+
+def open_engine(plan: Plan) -> "Engine":
+    check_installed()
     os.environ.update(_QUIET | dict(os.environ))
     from harbor_adapter.engines import Engine
 
@@ -59,5 +65,5 @@ def open_engine(plan: Plan) -> "Engine":
     settings = file.config.harbor
     if settings.secret and name != "kubernetes":
         raise UsageError(f"harbor.secret names a Kubernetes Secret, which --env {name} cannot give its containers")
-    compose_files = list(map(file.find, settings.compose_files)) if name == "podman" else []
+    compose_files = [_COMPOSE_FILE, *map(file.find, settings.compose_files)] if name == "podman" else []
     return Engine(name=name, image=plan.options.image or settings.image, settings=settings, compose_files=compose_files)

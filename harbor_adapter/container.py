@@ -61,7 +61,7 @@ class Container(Elsewhere):
     def close(self) -> None:
         try:
             if self._environment:
-                stopping = asyncio.wait_for(self._environment.stop(delete=True), _STOP_SECONDS)
+                stopping = asyncio.wait_for(self._engine.remove(self._environment), _STOP_SECONDS)
                 with suppress(Exception):  # the engine's sweep at the end of the run gets it
                     out_of_turn(lambda: self._loop.run(stopping))
         finally:
@@ -92,7 +92,9 @@ class Container(Elsewhere):
             takes_questions = "--permission-prompt-tool" in launch.arguments
             relay = asyncio.ensure_future(self._relay_questions(f"{launch.folder}/guard")) if takes_questions else None
             try:
-                exit = await _timed(lambda: agents.run(agent, launch.prompt, environment), command.timeout)
+                exit = await _timed(
+                    lambda: agents.run(agent, launch.prompt, environment, Path(command.stderr)), command.timeout
+                )
             finally:
                 if relay:
                     relay.cancel()

@@ -56,6 +56,10 @@ class Engine:
             task_env_config=TaskEnvironment.model_validate(config["environment"]),
         )
 
+    async def remove(self, environment: BaseEnvironment) -> None:
+        """On Podman the container goes either way, and `delete` would take the user's image with it."""
+        await environment.stop(delete=self.name != "podman")
+
     def sweep(self) -> None:
         """Removes the run's containers that a killed process, or a start that was cut short, left behind."""
         with suppress(Exception):

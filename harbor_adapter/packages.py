@@ -87,7 +87,7 @@ def tasks(
         _write_all(prepared, output, image or plan.suite.config.harbor.image)
     kind, model = kind_of(plan.steps[0]), plan.steps[0].agent.setup.model
     agent = "harbor_adapter.agents:CommandAgent" if kind == COMMAND else f"{kind} --model {model}"
-    command = f"harbor run --path {short_path(output)} --agent {agent}"
+    command = f"harbor run --path {short_path(output)} --agent {agent} --no-delete"
     print(f"Wrote {plural(len(plan.trials), 'package')}. Run them with: {command}")
     return None
 

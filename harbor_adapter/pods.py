@@ -25,7 +25,8 @@ _CANNOT_START = (
     "CreateContainerConfigError",
     "CreateContainerError",
 )
-_WRITABLE = (places.WORKSPACE, "/logs", places.TESTS, "/tmp")
+_HARBORS_AGENT_FILES = "/installed-agent"
+_WRITABLE = (places.WORKSPACE, "/logs", places.TESTS, "/tmp", _HARBORS_AGENT_FILES)
 _REQUEST_SECONDS = 30
 _POLL_SECONDS = 0.2
 _USER = 10001

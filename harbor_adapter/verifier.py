@@ -57,7 +57,8 @@ def test_script(number: int, *, is_last: bool) -> str:
         "# Nothing that the agent left running or wrote has a say in the reward.",
         places.END_LEFTOVERS,
         f"rm -rf {places.VERIFIER_LOGS}/reward.* {places.VERIFIER_LOGS}/judges.json {kept}",
-        f"cp -R {places.AGENT_LOGS} {kept} || exit",
+        "# Harbor adds session files that only root can read. The verifier needs none of them.",
+        f"cp -R {places.AGENT_LOGS} {kept} 2>/dev/null",
         "cd /",
         ending,
     ]

@@ -101,7 +101,7 @@ def bare_harbor(project, agent, *flags):
     """Writes the packages and has Harbor alone run them. Returns each one's rewards."""
     written = project.call("harbor", "tasks", "--output", "packages", "--image", "localhost/agent-eval:0.1.0")
     assert written.exit_code == 0, written
-    command = ["run", "--path", "packages", "--agent", agent, "--jobs-dir", "jobs", "--yes", *flags]
+    command = ["run", "--path", "packages", "--agent", agent, "--jobs-dir", "jobs", "--yes", "--no-delete", *flags]
     ended = project.call(*command, command=[HARBOR / "harbor"])
     results = [json.loads(path.read_text()) for path in project.root.glob("jobs/*/*/result.json")]
     logs = [path.read_text() for path in project.root.glob("jobs/**/test-stdout.txt")]
@@ -253,7 +253,14 @@ def test_an_agent_finds_no_answer_and_its_reward_file_is_not_believed(project):
         {"output": 1},
     )
     rewards = bare_harbor(
-        project, "harbor_adapter.agents:CommandAgent", "--env", "podman", "--extra-docker-compose", "compose.yaml"
+        project,
+        "harbor_adapter.agents:CommandAgent",
+        "--env",
+        "podman",
+        "--extra-docker-compose",
+        HARBOR.parents[1] / "harbor_adapter/compose.yaml",
+        "--extra-docker-compose",
+        "compose.yaml",
     )
     assert rewards == {"demo/a": {"right": 0, "blind": 1, "reward": 0}}
 
@@ -267,6 +274,8 @@ def test_harbor_alone_runs_its_claude_code_on_a_package(project, model):
         "claude-sonnet-4-6",
         "--env",
         "podman",
+        "--extra-docker-compose",
+        HARBOR.parents[1] / "harbor_adapter/compose.yaml",
         "--extra-docker-compose",
         "compose.yaml",
     )
