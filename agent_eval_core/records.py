@@ -122,11 +122,11 @@ class AgentResult(Usage):
     exit_code: int | None = None
     """The process's own, except 1 for a failure hidden behind 0, and -1 for a timeout or a failure to start."""
     duration_s: float | None = None
-    permission_denials: list[dict[str, Any]] = []
+    permission_denials: list[dict[str, Any]] = Field(default_factory=list)
     model: str | None = None
     """The model as the agent resolved it."""
     hook_usage: JudgeUsage | None = None
-    notes: list[str] = []
+    notes: list[str] = Field(default_factory=list)
     """What a reader of the results should know, such as a question that got a fallback answer."""
     telemetry: Telemetry | None = None
     """Only an agent profile has it."""
@@ -142,13 +142,13 @@ class TrialResult(AgentResult):
     started_at: str | None = None
     workspace_path: str | None = None
     """Set when the workspace was kept."""
-    redacted: list[str] = []
+    redacted: list[str] = Field(default_factory=list)
     """The variables whose values were replaced by a marker in this trial's evidence."""
-    collected: dict[str, int] = {}
+    collected: dict[str, int] = Field(default_factory=dict)
     """The number of files stored for each output path, and for `_modified`."""
-    logs: list[str] = []
+    logs: list[str] = Field(default_factory=list)
     """Those of `stdout.log` and `stderr.log` that were stored."""
-    deleted_files: list[str] = []
+    deleted_files: list[str] = Field(default_factory=list)
     steps: dict[str, AgentResult] | None = None
     aborted_at_step: str | None = None
     repo_modified: bool | None = None
@@ -160,7 +160,7 @@ class TrialResult(AgentResult):
     failed_setup: Literal["workspace", "overlay"] | None = None
     diff: Diff | None = None
     """Set, like the next three, only in a suite with `repo` or `evaluation`."""
-    validation: list[CommandResult] = []
+    validation: list[CommandResult] = Field(default_factory=list)
     hard_checks: list[HardCheck] | None = None
     has_soft_payload: bool = False
     reused_from: str | None = None
@@ -242,7 +242,7 @@ class PlannedTrial(Record):
 class Row(TrialResult, PlannedTrial):
     """One line of `results.jsonl`."""
 
-    verdicts: dict[str, Verdict] = {}
+    verdicts: dict[str, Verdict] = Field(default_factory=dict)
     judge_usage: JudgeUsage | None = None
     """Summed over every time that the trial was judged."""
 

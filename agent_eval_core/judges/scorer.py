@@ -117,16 +117,16 @@ class Scorer:
 
     def _with(self, row: Row, verdicts: dict[str, Verdict], redactor: Redactor) -> Row:
         stored = {
-            name: _storable(verdict, redactor).changed(judge_hash=self._members[name].info.hash)
+            name: _storable(verdict, redactor, judge_hash=self._members[name].info.hash)
             for name, verdict in verdicts.items()
         }
         return row.changed(verdicts=row.verdicts | stored)
 
 
-def _storable(verdict: Verdict, redactor: Redactor) -> Verdict:
+def _storable(verdict: Verdict, redactor: Redactor, **more: str) -> Verdict:
     texts = {name: getattr(verdict, name) for name in ("value", "rationale", "error")}
     cleaned = {
         name: shortened(redactor.text(text), LONGEST_RATIONALE) for name, text in texts.items() if isinstance(text, str)
     }
     samples = verdict.samples and [_storable(sample, redactor) for sample in verdict.samples]
-    return verdict.changed(**cleaned, samples=samples)
+    return verdict.changed(**cleaned, **more, samples=samples)
