@@ -8,7 +8,7 @@ HARBOR := $(CURDIR)/.harbor
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test test-system test-charts test-cluster lint format bench lock
+.PHONY: demo test test-system test-charts cluster-tools test-cluster lint format bench lock
 
 demo: $(VENV)/installed ## Run and track the example that needs no key
 	cd examples/triage && ../../$(BIN)/agent-eval run
@@ -22,7 +22,9 @@ test-system: $(VENV)/installed $(AGENTS)/node_modules $(HARBOR)/installed ## The
 test-charts: $(VENV)/installed $(TOOLS)/installed ## The Helm charts against a real API server; needs micromamba
 	PATH="$(TOOLS)/bin:$$PATH" $(BIN)/pytest -q tests/charts
 
-test-cluster: $(VENV)/installed $(AGENTS)/node_modules $(HARBOR)/installed $(TOOLS)/node-installed ## The whole service in real pods; needs root and Debian
+cluster-tools: $(VENV)/installed $(AGENTS)/node_modules $(HARBOR)/installed $(TOOLS)/node-installed
+
+test-cluster: cluster-tools ## The whole service in real pods; needs root and Debian
 	TOOLS="$(TOOLS)" tests/cluster/run.sh
 
 lint: $(VENV)/installed
