@@ -17,9 +17,9 @@ from agent_eval_core.cli.run import conclude
 from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.errors import UsageError
 from agent_eval_core.pipeline.finish import Finished
-from agent_eval_core.reports.text import one_line, printable
 from agent_eval_core.store.location import find_run, runs_base, slug, stored_runs, unused_path
 from agent_eval_core.store.run_directory import RunDirectory, make_runs_folder
+from agent_eval_core.text import one_line, printable
 from evalhub_adapter.api import Hub, Job
 from evalhub_adapter.backend import as_usage_error, server_settings
 from evalhub_adapter.depot import open_depot

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from requests.adapters import HTTPAdapter, Retry
 
 from agent_eval_core.errors import UsageError
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 
 Json = dict[str, Any]
 _LONGEST_MESSAGE = 2000

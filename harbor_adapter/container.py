@@ -22,7 +22,7 @@ from agent_eval_core.pipeline.sitting import Sitting
 from agent_eval_core.plan import Plan
 from agent_eval_core.processes.command import Command, Exit
 from agent_eval_core.processes.warden import Warden
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 from agent_eval_core.turns import out_of_turn
 from harbor_adapter import agents, homecoming, places, task_files
 from harbor_adapter.engines import Engine

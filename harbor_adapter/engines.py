@@ -15,7 +15,7 @@ from harbor.models.trial.paths import TrialPaths
 
 from agent_eval_core.config.schema import Harbor
 from agent_eval_core.errors import UsageError
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 from harbor_adapter import pods
 
 _KUBERNETES = "harbor_adapter.kubernetes:KubernetesEnvironment"

@@ -23,8 +23,8 @@ from agent_eval_core.pipeline.prepare import Prepared, prepare
 from agent_eval_core.pipeline.sitting import Files, Sitting
 from agent_eval_core.plan import Plan, Trial
 from agent_eval_core.processes.command import Command, Exit
-from agent_eval_core.reports.lines import plural
 from agent_eval_core.shipping.bundle import Bundle
+from agent_eval_core.text import plural
 from agent_eval_core.workspaces.checkouts import Checkouts
 from agent_eval_core.workspaces.scratch import Scratch
 from agent_eval_core.workspaces.workspace import SetupFailed, Workspace

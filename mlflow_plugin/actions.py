@@ -17,9 +17,9 @@ from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.errors import Problem, Problems, UsageError, short_path
 from agent_eval_core.pipeline.finish import EXIT_NOT_TRACKED
 from agent_eval_core.redaction import Redactor
-from agent_eval_core.reports.lines import plural
 from agent_eval_core.store.location import find_run, runs_base, slug, unused_path
 from agent_eval_core.store.run_directory import RunDirectory
+from agent_eval_core.text import plural
 from mlflow_plugin.connection import Connection, TrackingError, connect
 from mlflow_plugin.tracker import settings_of
 

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.errors import UsageError
-from agent_eval_core.reports.text import one_line
 from agent_eval_core.store.run_directory import make_runs_folder
+from agent_eval_core.text import one_line
 from mlflow_plugin import location
 
 if TYPE_CHECKING:

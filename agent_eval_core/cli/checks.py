@@ -10,7 +10,7 @@ from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline import preflight as leftovers
 from agent_eval_core.pipeline.prepare import prepare
 from agent_eval_core.pipeline.progress import Caller
-from agent_eval_core.reports.lines import plural
+from agent_eval_core.text import plural
 
 _PREFLIGHT_CODES = {"CLEAN": 0, "DIRTY": 1, "MISSING_BASELINE": 2}
 

@@ -15,10 +15,10 @@ from agent_eval_core.cli.output import STYLES, console, print_problems
 from agent_eval_core.errors import Problem, short_path
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.records import Row
-from agent_eval_core.reports.lines import MARKS, duration, plural
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.reports.lines import MARKS, duration
 from agent_eval_core.reports.trial_view import trial_view
 from agent_eval_core.store.manifest import Judging
+from agent_eval_core.text import one_line, plural
 
 _MOST_LISTED = 20
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -10,8 +10,8 @@ from agent_eval_core.cli.terminal import print_grid
 from agent_eval_core.doctor.examination import examine
 from agent_eval_core.doctor.findings import Status
 from agent_eval_core.options import RunOptions
-from agent_eval_core.reports.lines import MARKS, Tone, some
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.reports.lines import MARKS, Tone
+from agent_eval_core.text import one_line, some
 
 _TONES: dict[Status, Tone] = {"ok": "good", "broken": "bad", "warning": "unsure", "absent": "quiet"}
 

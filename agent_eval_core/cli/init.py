@@ -11,10 +11,9 @@ from agent_eval_core.errors import Problems, UsageError, reading_files, short_pa
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.prepare import prepare
 from agent_eval_core.pipeline.progress import Caller
-from agent_eval_core.reports.lines import plural
-from agent_eval_core.reports.text import printable
 from agent_eval_core.starter.drafts import CONFIG, draft_for
 from agent_eval_core.starter.subjects import find_subject
+from agent_eval_core.text import plural, printable
 
 
 def init(

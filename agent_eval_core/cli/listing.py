@@ -11,9 +11,9 @@ from agent_eval_core.cli.flags import AsJson, Config
 from agent_eval_core.cli.output import STYLES, console, print_json
 from agent_eval_core.config.load import load_config
 from agent_eval_core.errors import Problems, short_path
-from agent_eval_core.reports.lines import MARKS, Tone, some
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.reports.lines import MARKS, Tone
 from agent_eval_core.store.listing import Listed, list_runs
+from agent_eval_core.text import one_line, some
 
 _HEADER = ("  verdict", "run", "eval", "started", "model", "trials")
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "other_tool": "quiet"}

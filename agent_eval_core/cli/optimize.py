@@ -19,8 +19,8 @@ from agent_eval_core.optimize.evidence import Evidence
 from agent_eval_core.optimize.loop import Loop, Settings
 from agent_eval_core.optimize.scores import Change
 from agent_eval_core.options import RunOptions
-from agent_eval_core.reports.lines import MARKS, Tone, dollars, plural, signed, some, span
-from agent_eval_core.reports.text import printable
+from agent_eval_core.reports.lines import MARKS, Tone, dollars, signed, span
+from agent_eval_core.text import plural, printable, some
 
 _TONES: dict[str, Tone] = {"kept": "good", "rejected": "bad", "discarded": "quiet"}
 _MOST_NAMES = 12

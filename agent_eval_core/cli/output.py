@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from agent_eval_core.errors import Problem
-from agent_eval_core.reports.text import printable
+from agent_eval_core.text import printable
 
 STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "quiet": "dim"}
 _PIPED_WIDTH = 140

@@ -12,14 +12,14 @@ from agent_eval_core.cli.flags import AsJson, Run
 from agent_eval_core.cli.output import STYLES, console, print_json, print_problems
 from agent_eval_core.errors import Problem, UsageError, did_you_mean, short_path
 from agent_eval_core.records import Row
-from agent_eval_core.reports.lines import MARKS, Tone, plural, some
-from agent_eval_core.reports.text import one_line, printable
+from agent_eval_core.reports.lines import MARKS, Tone
 from agent_eval_core.review.agreement import Agreement, agreements, has_failed
 from agent_eval_core.review.work import work_of
 from agent_eval_core.store import layout
 from agent_eval_core.store.harness_run import open_run
 from agent_eval_core.store.location import find_run
 from agent_eval_core.store.review import REVIEW, load_review, record_answer
+from agent_eval_core.text import one_line, plural, printable, some
 
 _LONGEST_PART = 4000
 _MOST_LISTED = 10

@@ -22,12 +22,12 @@ from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline import run as pipeline
 from agent_eval_core.pipeline.finish import Finished
 from agent_eval_core.pipeline.rescore import rescore
-from agent_eval_core.reports.lines import Line, plural
+from agent_eval_core.reports.lines import Line
 from agent_eval_core.reports.summary import summary
-from agent_eval_core.reports.text import printable
 from agent_eval_core.reports.view import RunView
 from agent_eval_core.store.location import find_run
 from agent_eval_core.store.run_directory import RunDirectory
+from agent_eval_core.text import plural, printable
 
 _DEFAULTS = RunOptions()
 

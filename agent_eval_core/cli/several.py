@@ -17,7 +17,7 @@ from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline import run as pipeline
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.reports.lines import Line
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 
 _EXIT_INCOMPLETE = 3
 _BEST_FIRST = (0, 4, _EXIT_INCOMPLETE, 1)

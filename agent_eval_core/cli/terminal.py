@@ -15,11 +15,11 @@ from agent_eval_core.records import Row
 from agent_eval_core.reports.comparison_view import ComparisonView
 from agent_eval_core.reports.experiment_view import ExperimentView
 from agent_eval_core.reports.experiment_view import Table as TableView
-from agent_eval_core.reports.lines import MARKS, Line, dollars, duration, figure, plural, some
-from agent_eval_core.reports.text import one_line, printable
+from agent_eval_core.reports.lines import MARKS, Line, dollars, duration, figure
 from agent_eval_core.reports.trial_view import TrialView, trial_view
 from agent_eval_core.reports.view import JudgeLine, RunView
 from agent_eval_core.store import layout
+from agent_eval_core.text import one_line, plural, printable, some
 
 _MOST_GROUPS = 10
 _MOST_GROUPS_IN_EXPERIMENT = 3

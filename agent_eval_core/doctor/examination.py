@@ -25,8 +25,7 @@ from agent_eval_core.pipeline.prepare import prepare
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.plan import Plan
 from agent_eval_core.redaction import Redactor, without_password
-from agent_eval_core.reports.lines import plural
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line, plural
 
 _USUAL_AGENTS = ("claude-code", "codex")
 _PROVIDERS: tuple[Provider, ...] = ("anthropic", "openai", "openrouter")

@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from agent_eval_core.analysis.gate import Check
 from agent_eval_core.analysis.results import Results
-from agent_eval_core.reports.text import one_line, printable
 from agent_eval_core.reports.trial_view import TrialView, trial_view
 from agent_eval_core.store.run_directory import RunDirectory
+from agent_eval_core.text import one_line, printable
 
 _Ending = Literal["failure", "error", "skipped"] | None
 _OF_STATUS: dict[str, _Ending] = {"breached": "failure", "undecided": "error", "not_evaluated": "skipped"}

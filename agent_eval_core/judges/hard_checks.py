@@ -9,7 +9,7 @@ from typing import Any
 
 from agent_eval_core.config.tasks import CommandCheck, ExpectedOutcome, HardEvaluation, Snippets
 from agent_eval_core.records import CommandResult, Diff, HardCheck, TrialResult
-from agent_eval_core.reports.lines import plural, some
+from agent_eval_core.text import plural, some
 
 _CHUNK = 2**20
 _BOUNDS = {"min": (">=", operator.ge, "at least"), "max": ("<=", operator.le, "at most")}

@@ -12,8 +12,8 @@ from agent_eval_core.llm.prices import price
 from agent_eval_core.llm.question import Json, ModelError, Question, Reply, check_size, last_object, whole_object
 from agent_eval_core.records import JudgeUsage
 from agent_eval_core.redaction import Redactor
-from agent_eval_core.reports.text import one_line
 from agent_eval_core.store.location import runs_base
+from agent_eval_core.text import one_line
 
 if TYPE_CHECKING:
     import asyncio

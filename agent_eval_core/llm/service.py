@@ -11,7 +11,7 @@ from agent_eval_core.budget import Budget
 from agent_eval_core.llm.ids import ModelId
 from agent_eval_core.llm.limiter import NOT_SENT, LimitedClient, unreachable
 from agent_eval_core.llm.question import ModelError, Question, Reply
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 
 _RETRIES = 4
 _CONNECT_SECONDS = 5

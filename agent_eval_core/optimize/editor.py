@@ -26,7 +26,7 @@ from agent_eval_core.pipeline.answer_key import AnswerKey
 from agent_eval_core.plan import Plan
 from agent_eval_core.processes.warden import Warden
 from agent_eval_core.records import AgentResult
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 from agent_eval_core.workspaces.project_files import ProjectFiles, is_private_name
 
 _SECONDS = 900

@@ -5,7 +5,7 @@ from collections import defaultdict
 from agent_eval_core.analysis.differences import Difference, Scores, finding
 from agent_eval_core.analysis.results import Results
 from agent_eval_core.records import Outcome, Record, Row
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 
 
 class Change(Record):

@@ -13,7 +13,7 @@ from agent_eval_core.config.schema import SharedFile
 from agent_eval_core.errors import UsageError, reading_files, short_path
 from agent_eval_core.optimize.versions import Version, changed_names, read_version, write_version
 from agent_eval_core.plan import Plan
-from agent_eval_core.reports.lines import some
+from agent_eval_core.text import some
 from agent_eval_core.workspaces.git import GitFailed, ask_users_git
 from agent_eval_core.workspaces.project_files import ProjectFiles, nearest_existing
 

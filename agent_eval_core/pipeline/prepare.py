@@ -22,6 +22,7 @@ from agent_eval_core.redaction import Redactor, marker
 from agent_eval_core.store.location import find_run, stored_runs
 from agent_eval_core.store.manifest import Pins
 from agent_eval_core.store.run_directory import RunDirectory
+from agent_eval_core.text import some
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,9 +92,9 @@ def check_unchanged(plan: Plan, run: RunDirectory, problems: Problems) -> None:
     before = {trial.case_id: trial for trial in run.manifest.case_matrix}
     now = {trial.id: trial.planned for trial in plan.trials}
     if differing := sorted(before.keys() ^ now.keys()):
-        change = f"the trials are not the same ({_some(differing)})"
+        change = f"the trials are not the same ({some(differing, 3)})"
     elif edited := sorted({now[name].task_id for name in now if now[name].task_hash != before[name].task_hash}):
-        change = f"the input of {_some(edited)} was edited"
+        change = f"the input of {some(edited, 3)} was edited"
     else:
         change = "the agent's settings, prompt, skills or other files are different"
     problems.error(None, f"--resume: the plan of {short_path(Path(run.path))} has changed: {change}; start a new run")
@@ -102,7 +103,3 @@ def check_unchanged(plan: Plan, run: RunDirectory, problems: Problems) -> None:
 def warn_of_unknown_secrets(to_judge: Iterable[Row], redactor: Redactor, problems: Problems) -> None:
     for name in sorted({name for row in to_judge for name in row.redacted} - redactor.secrets.keys()):
         problems.warn(None, f"{name} is not set, so judges see {marker(name)} where the run had its value")
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -13,8 +13,9 @@ from agent_eval_core.analysis.gate import percent
 from agent_eval_core.analysis.results import ConditionResults
 from agent_eval_core.analysis.tally import LOSS, TIE, WIN, Tally
 from agent_eval_core.config.judges import PAIRWISE
-from agent_eval_core.reports.lines import MARKS, Line, Tone, dollars, figure, plural, points, signed, some, span
+from agent_eval_core.reports.lines import MARKS, Line, Tone, dollars, figure, points, signed, span
 from agent_eval_core.store.manifest import Baseline
+from agent_eval_core.text import plural, some
 
 _TONES: dict[Finding, Tone] = {"better": "good", "worse": "bad", "no clear difference": "quiet"}
 _CHANGES = {

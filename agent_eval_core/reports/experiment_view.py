@@ -12,7 +12,8 @@ from agent_eval_core.analysis.gate import percent
 from agent_eval_core.analysis.intervals import Interval
 from agent_eval_core.records import Row
 from agent_eval_core.reports.headline import SPENDING_WORDS, headline, p_text, score_change
-from agent_eval_core.reports.lines import Line, Tone, figure, plural, points, signed, some, span
+from agent_eval_core.reports.lines import Line, Tone, figure, points, signed, span
+from agent_eval_core.text import plural, some
 
 FINDING_TONES: dict[str, Tone] = {
     "better": "good",

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from agent_eval_core.analysis.contrasts import ALPHA, SMALL_DIFFERENCE, Contrast
 from agent_eval_core.analysis.differences import Difference
 from agent_eval_core.analysis.experiment import Experiment, winner_of
-from agent_eval_core.reports.lines import Line, dollars, duration, plural, signed, some, span
+from agent_eval_core.reports.lines import Line, dollars, duration, signed, span
+from agent_eval_core.text import plural, some
 
 SPENDING_WORDS: dict[str, tuple[str, Callable[[float], str]]] = {
     "cost_usd": ("cost", dollars),

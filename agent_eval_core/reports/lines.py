@@ -1,6 +1,6 @@
 """The parts that every view is made of."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 Tone = Literal["good", "bad", "unsure", "quiet"]
@@ -21,14 +21,6 @@ class Line(NamedTuple):
 
 def worst(tones: Iterable[Tone]) -> Tone:
     return min(tones, key=WORST_FIRST.index, default="quiet")
-
-
-def plural(count: int, noun: str, several: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else several or noun + 's'}"
-
-
-def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def figure(value: float) -> str:

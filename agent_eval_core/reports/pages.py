@@ -9,9 +9,9 @@ from agent_eval_core.reports.html.page import page
 from agent_eval_core.reports.lines import MARKS
 from agent_eval_core.reports.recommendation import Recommendation, recommend
 from agent_eval_core.reports.summary import as_yaml
-from agent_eval_core.reports.text import one_line, printable
 from agent_eval_core.reports.view import RunView
 from agent_eval_core.store import layout
+from agent_eval_core.text import one_line, printable
 
 _LONGEST_CELL = 300
 _MOST_ROWS = 20

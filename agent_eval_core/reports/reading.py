@@ -14,9 +14,9 @@ from agent_eval_core.judges.model.fence import fenced
 from agent_eval_core.judges.model.members import model_name
 from agent_eval_core.llm.models import Meter, Models
 from agent_eval_core.llm.question import Json, ModelError
-from agent_eval_core.reports.text import one_line
 from agent_eval_core.reports.view import RunView
 from agent_eval_core.store.manifest import Judging, Reading
+from agent_eval_core.text import one_line
 
 _ROLE = (
     "You explain the results of an eval of a coding agent to the engineer who ran it. The verdict and the figures are "

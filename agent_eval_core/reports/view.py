@@ -13,10 +13,10 @@ from agent_eval_core.config.judges import AGENT_COMPLETED, PAIRWISE
 from agent_eval_core.records import JudgeUsage
 from agent_eval_core.reports.comparison_view import ComparisonView
 from agent_eval_core.reports.experiment_view import ExperimentView, repetition_lines
-from agent_eval_core.reports.lines import MARKS, WORST_FIRST, Line, Tone, dollars, duration, figure, plural, some, worst
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.reports.lines import MARKS, WORST_FIRST, Line, Tone, dollars, duration, figure, worst
 from agent_eval_core.reports.trial_view import TrialView, trial_view
 from agent_eval_core.store.location import HARNESS
+from agent_eval_core.text import one_line, plural, some
 
 STATUS_TONES: dict[str, Tone] = {
     **dict.fromkeys(("pass", "held"), "good"),

@@ -8,8 +8,8 @@ from agent_eval_core.agents.events import shortened
 from agent_eval_core.analysis.results import Results
 from agent_eval_core.judges.evidence import Evidence
 from agent_eval_core.records import Row
-from agent_eval_core.reports.lines import some
 from agent_eval_core.store import layout
+from agent_eval_core.text import some
 
 _MOST_FILES = 10
 

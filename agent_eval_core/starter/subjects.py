@@ -9,8 +9,8 @@ from pathlib import Path
 from agent_eval_core.agents.plugins import Plugin
 from agent_eval_core.agents.skills import Skill, refers_to, skills_in
 from agent_eval_core.errors import UsageError, did_you_mean, short_path
-from agent_eval_core.reports.text import one_line
 from agent_eval_core.store.location import folder_label
+from agent_eval_core.text import one_line
 from agent_eval_core.workspaces.git import GitFailed, ask_users_git
 
 _SKILL_FOLDERS = (".claude/skills", "skills", ".agents/skills")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.errors import Problems, UsageError, short_path
-from agent_eval_core.reports.lines import some
 from agent_eval_core.store.manifest import Pins
+from agent_eval_core.text import some
 from agent_eval_core.workspaces.git import GitFailed, ask_users_git
 
 PATH_VARIABLE = "AGENT_EVAL_REPO"

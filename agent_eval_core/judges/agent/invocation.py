@@ -24,7 +24,7 @@ from agent_eval_core.llm.models import Meter, Models
 from agent_eval_core.llm.question import Json, ModelError, Reply, check_size, last_object, whole_object
 from agent_eval_core.processes.warden import Warden
 from agent_eval_core.records import AgentResult
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 
 _T = TypeVar("_T")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from agent_eval_core.agents.events import Event, is_root
 from agent_eval_core.llm.question import Json
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 
 _MAIN_ARGUMENTS = ("file_path", "notebook_path", "command", "pattern", "url", "skill", "query", "path", "description")
 _WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")

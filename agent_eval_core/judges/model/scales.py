@@ -10,7 +10,7 @@ from agent_eval_core.config.judges import Judge
 from agent_eval_core.errors import UsageError
 from agent_eval_core.llm.question import Json, ModelError
 from agent_eval_core.records import Value, Verdict
-from agent_eval_core.reports.text import one_line
+from agent_eval_core.text import one_line
 
 _USUAL_RANGE = (1.0, 5.0)
 

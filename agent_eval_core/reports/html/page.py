@@ -9,8 +9,8 @@ from typing import Any
 from agent_eval_core.reports.html import plots
 from agent_eval_core.reports.html.neighbours import history
 from agent_eval_core.reports.html.payload import payload
-from agent_eval_core.reports.lines import some
 from agent_eval_core.reports.view import RunView
+from agent_eval_core.text import some
 
 _SCRIPTS = (
     "dom.js",

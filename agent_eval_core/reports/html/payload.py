@@ -18,10 +18,11 @@ from agent_eval_core.reports.html.annotations import Groups, read_annotations
 from agent_eval_core.reports.html.excerpts import Room, listing
 from agent_eval_core.reports.html.neighbours import baseline_folder
 from agent_eval_core.reports.html.stored_files import StoredFiles
-from agent_eval_core.reports.lines import MARKS, Line, Tone, dollars, duration, figure, plural
+from agent_eval_core.reports.lines import MARKS, Line, Tone, dollars, duration, figure
 from agent_eval_core.reports.trial_view import TrialView, sample_lines
 from agent_eval_core.reports.view import RunView
 from agent_eval_core.store import layout
+from agent_eval_core.text import plural
 
 _Json = dict[str, Any]
 TEXT_BUDGET, _IMAGE_BUDGET = 12_000_000, 6_000_000
