@@ -8,6 +8,9 @@ from pathlib import Path
 
 from agent_eval_core.errors import UsageError
 
+MAX_UNPACKED_BYTES = 2**35
+MAX_UNPACKED_FILES = 1_000_000
+
 
 def entries(folder: str | Path) -> list[os.DirEntry[str]]:
     """A folder's entries by name. A folder that is not there has none."""
@@ -48,11 +51,26 @@ def is_direct(root: str | Path, relative: str) -> bool:
 def extract(archive: str | Path, folder: str | Path) -> None:
     """No name or link in the archive can lead out of the folder."""
     import tarfile
+    import zlib
 
     try:
         with tarfile.open(archive) as tar:
-            tar.extractall(folder, filter="data")
-    except (tarfile.TarError, EOFError) as error:
+            size = 0
+            for count, entry in enumerate(tar, 1):
+                if (size := size + entry.size) > MAX_UNPACKED_BYTES or count > MAX_UNPACKED_FILES:
+                    limit = f"{MAX_UNPACKED_BYTES >> 30} GB or {MAX_UNPACKED_FILES:,} files"
+                    raise ValueError(f"it holds more than the limit of {limit}")
+                tar.extract(entry, folder, filter="data")
+    except (
+        tarfile.TarError,
+        zlib.error,
+        EOFError,
+        OSError,
+        KeyError,
+        ValueError,
+        OverflowError,
+        RuntimeError,
+    ) as error:
         raise UsageError(f"the archive cannot be unpacked: {error}") from None
 
 

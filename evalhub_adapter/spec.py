@@ -20,7 +20,7 @@ from agent_eval_core.errors import Problem, UsageError, did_you_mean
 class Parameters(BaseModel):
     """A benchmark's `parameters`."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
     config: str | None = None
     """From the project root."""

@@ -162,4 +162,5 @@ class CommandAgent(Agent):
         )
         log_events(logs.stdout, logs.events)
         has_reported = exit.ending == "exited" and trees.stamp(f"{workspace}/{METRICS_FILE}") != earlier_report
-        return self.result_of(exit, **(read_metrics(invocation.workspace) if has_reported else {}))
+        metrics = read_metrics(invocation.workspace, invocation.notes.append) if has_reported else {}
+        return self.result_of(exit, **metrics)

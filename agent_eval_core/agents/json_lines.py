@@ -1,10 +1,13 @@
 """Reads JSON that another program wrote, trusting neither its size nor its shape."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from agent_eval_core.config import limits
 
 Json = dict[str, Any]
 
@@ -13,7 +16,9 @@ LONGEST_LINE = 16 * 2**20
 
 _CHUNK = 2**16
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+_DECODER = json.JSONDecoder(
+    parse_constant=lambda _: None, parse_float=lambda text: number if math.isfinite(number := float(text)) else None
+)
 
 
 class JsonLines:
@@ -56,7 +61,8 @@ def read_objects(path: Path) -> Iterator[Json]:
 def load_object(path: Path) -> Json:
     """The object in a JSON file; empty if there is no such file. Raises ValueError for any other content."""
     try:
-        found = json.loads(path.read_bytes())
+        limits.check_json(content := limits.read(path))
+        limits.check_depth(found := json.loads(content))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, RecursionError) as error:
@@ -78,13 +84,25 @@ def parse_object(line: bytes | bytearray) -> Json:
     if not line.startswith(b"{"):
         return {}
     try:
+        limits.check_json(line)
         found: Json = _DECODER.decode(line.decode(errors="replace"))
+        if line.count(b"{") + line.count(b"[") > limits.MAX_DEPTH:
+            found = _pruned(found, limits.MAX_DEPTH)
         if _ESCAPED_SURROGATE.search(line):
             # JavaScript can cut a string inside an emoji, and the half that is left cannot be saved as UTF-8.
             found = _DECODER.decode(json.dumps(found, ensure_ascii=False).encode(errors="replace").decode())
     except (ValueError, RecursionError):
         return {}
     return found
+
+
+def _pruned(value: Any, levels: int) -> Any:
+    """Skipping the line would hide a tool call, and keeping all of it would exhaust the stack of later readers."""
+    if isinstance(value, dict):
+        return {key: _pruned(item, levels - 1) for key, item in value.items()} if levels else None
+    if isinstance(value, list):
+        return [_pruned(item, levels - 1) for item in value] if levels else None
+    return value
 
 
 def as_object(value: object) -> Json:

@@ -31,7 +31,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs,
     "sum": sum,
     "len": len,
-    "round": lambda value, digits=0: round(value, int(digits)),
+    "round": lambda value, digits=0: round(_number(value), int(digits)),
     "mean": lambda values: sum(values) / len(values),
 }
 _STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.List, ast.Tuple, ast.Name)

@@ -56,13 +56,16 @@ class _Loader(yaml.CSafeLoader):
         super().flatten_mapping(node)
 
     def _check_keys(self, keys: list[yaml.ScalarNode]) -> None:
-        seen = set()
+        seen: dict[object, str] = {}
         for key in keys:
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(None, None, f"the key {key.value!r} appears twice", key.start_mark)
-            seen.add(key.value)
             if key.tag == f"{_TAG}bool" and key.value.lower() not in ("true", "false"):
                 key.tag = f"{_TAG}str"  # `on:` and `no:` are names
+            meaning = key.value if key.tag == f"{_TAG}str" else self.construct_object(key, deep=True)
+            for same in (key.value, meaning):
+                if (other := seen.get(same)) is not None:
+                    fault = "appears twice" if other == key.value else f"equals {other!r}; put both in quotes"
+                    raise yaml.MarkedYAMLError(None, None, f"the key {key.value!r} {fault}", key.start_mark)
+            seen[key.value] = seen[meaning] = key.value
 
 
 class _AsWrittenLoader(_Loader):
@@ -75,6 +78,13 @@ class _Dumper(yaml.CSafeDumper):
 
 def _as_text(loader: _Loader, node: Any) -> Any:
     return loader.construct_scalar(node)
+
+
+def _as_date_if_any(loader: _Loader, node: Any) -> Any:
+    try:
+        return loader.construct_yaml_timestamp(node)
+    except ValueError:  # `2024-13-45`
+        return node.value
 
 
 def _as_replacing(loader: _Loader, node: Any) -> ReplacingList:
@@ -98,6 +108,7 @@ def _keeping_text(construct: Callable[[Any, Any], Any]) -> Callable[[Any, Any], 
 # YAML 1.1 gives a bare `=` and `<<` types that no loader can build.
 _Loader.add_constructor(f"{_TAG}value", _as_text)
 _Loader.add_constructor(f"{_TAG}merge", _as_text)
+_Loader.add_constructor(f"{_TAG}timestamp", _as_date_if_any)
 for _tag in (_TAG + kind for kind in ("bool", "int", "float")):
     _AsWrittenLoader.add_constructor(_tag, _keeping_text(_Loader.yaml_constructors[_tag]))
 _AsWrittenLoader.add_constructor(f"{_TAG}timestamp", _as_text)
@@ -116,10 +127,11 @@ def plain(value: Any) -> Any:
 
 
 def read_bytes(path: Path) -> bytes:
-    with reading_files():
-        if path.stat().st_size > limits.MAX_BYTES:
-            raise UsageError(Problem(f"is larger than the limit of {limits.MAX_BYTES >> 20} MB", file=path))
-        return path.read_bytes()
+    try:
+        with reading_files():
+            return limits.read(path)
+    except ValueError as error:
+        raise UsageError(Problem(str(error), file=path)) from None
 
 
 def read_text(path: Path) -> str:
@@ -143,13 +155,15 @@ def parse(content: bytes, path: Path, *, as_written: bool = False) -> Any:
         reason = f"byte {error.start} is not UTF-8; save the file as UTF-8"
     except UnicodeEncodeError as error:
         reason = f"{error.object[error.start]!a} is only half of a character"
-    except (LookupError, AttributeError):
+    except (LookupError, AttributeError, TypeError):
         reason = "a value does not fit its !! tag"
     except yaml.reader.ReaderError as error:
         reason = f"byte {error.position}: {error.reason}; save the file as UTF-8"
     except RecursionError:
         reason = limits.TOO_DEEP
-    except ValueError as error:
+    except json.JSONDecodeError as error:
+        reason = f"line {error.lineno}: {error.msg}{_json_advice(error)}"
+    except (ValueError, OverflowError) as error:
         reason = str(error)
     raise UsageError(Problem(f"cannot be parsed: {reason}", file=path))
 
@@ -166,11 +180,23 @@ def dump(value: Any, name: str) -> bytes:
 
 
 def _parse_json(content: bytes, as_written: bool) -> Any:
+    limits.check_json(content)
     parse_float = (lambda text: _WrittenFloat(float(text), text)) if as_written else None
     value = json.loads(content, parse_float=parse_float, object_pairs_hook=_without_repeats)
     limits.check_depth(value)
     json.dumps(value, ensure_ascii=False).encode()  # JSON can spell half a surrogate pair, which no agent can be sent
     return value
+
+
+def _json_advice(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos :]
+    if rest.startswith("```"):
+        return "; remove the Markdown fence"
+    if rest.startswith(("//", "/*", "#")):
+        return "; JSON has no comments"
+    if rest.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+        return "; remove the comma after the last entry"
+    return "" if error.doc.strip() else "; the file is empty"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Refuses documents that would exhaust the stack or the memory. Each check raises ValueError."""
 
+import re
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
@@ -7,14 +9,37 @@ import yaml
 MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 100
 MAX_VALUES = 2_000_000
+_CHUNK = 2**16
 
 TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels"
+_JSON_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|([,:\[{])', re.DOTALL)
 
 
 class _Size(NamedTuple):
     values: int
     characters: int
     depth: int
+
+
+def read(path: Path) -> bytes:
+    """A pipe or a device has no size to ask for beforehand."""
+    with open(path, "rb") as file:
+        content = bytearray()
+        while piece := file.read(_CHUNK):
+            content += piece
+            if len(content) > MAX_BYTES:
+                raise ValueError(f"is larger than the limit of {MAX_BYTES >> 20} MB")
+    return bytes(content)
+
+
+def check_json(content: bytes | bytearray) -> None:
+    """Counts the values before they are built: `[],` takes twenty times its size."""
+    if len(content) <= MAX_VALUES or sum(map(content.count, b",:[{")) <= MAX_VALUES:
+        return
+    values = 0
+    for token in _JSON_TOKEN.finditer(content):
+        if (values := values + bool(token.lastindex)) > MAX_VALUES:
+            raise ValueError(f"it is over the limit of {MAX_VALUES:,} values")
 
 
 def check_yaml(content: bytes) -> None:

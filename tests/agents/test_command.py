@@ -130,14 +130,16 @@ def test_a_workspace_path_that_cannot_stand_in_code_leaves_the_trial_unmeasured(
 def test_a_figure_that_makes_no_sense_is_unknown(tmp_path, text, known):
     (tmp_path / "output").mkdir()
     (tmp_path / "output/metrics.json").write_bytes(text.encode())
-    assert {name: value for name, value in read_metrics(tmp_path).items() if value is not None} == known
+    metrics = read_metrics(tmp_path, (notes := []).append)
+    assert {name: value for name, value in metrics.items() if value is not None} == known
+    assert len(notes) == (not known or "num_turns" in text)
 
 
 def test_metrics_behind_a_symlink_are_not_read(tmp_path):
     (tmp_path / "output").mkdir()
     (tmp_path / "other.json").write_text('{"cost_usd": 1}')
     (tmp_path / "output/metrics.json").symlink_to("../other.json")
-    assert read_metrics(tmp_path) == {}
+    assert read_metrics(tmp_path, pytest.fail) == {}
 
 
 def test_metrics_are_not_read_after_a_timeout(project):

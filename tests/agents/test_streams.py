@@ -57,6 +57,13 @@ def test_noise_around_the_lines_is_passed_over(events_of):
     assert conversation(events) == "caf\ufffd\n\nhalf ?"
 
 
+def test_a_call_with_arguments_nested_too_deeply_is_still_seen(events_of):
+    use = {"type": "tool_use", "id": "t", "name": "Read", "input": {"file_path": "a", "more": "DEEP"}}
+    _, event = events_of(INIT, said(use).replace(b'"DEEP"', b"[" * 600 + b"]" * 600))
+    assert event["tools"][0]["input"]["file_path"] == "a"
+    assert event_line(event).count("[") <= 100
+
+
 def test_a_line_is_read_only_once_it_is_whole(tmp_path):
     with (tmp_path / "log").open("wb", buffering=0) as writer, (tmp_path / "log").open("rb") as file:
         lines = JsonLines(file)

@@ -55,6 +55,11 @@ def bomb(first, width, height):
 BAD = {
     "duplicate": ("f.yaml", "a: 1\nb: 2\na: 3", "line 3: the key 'a' appears twice"),
     "duplicate in JSON": ("f.json", '{"a": 1, "a": 2}', "the key 'a' appears twice"),
+    "equal numbers": ("f.yaml", "1.1: a\n1.10: b", "line 2: the key '1.10' equals '1.1'; put both in quotes"),
+    "equal in octal": ("f.yaml", "8: a\n010: b", "the key '010' equals '8'"),
+    "fence in JSON": ("f.json", "```json\n{}\n```", "line 1: Expecting value; remove the Markdown fence"),
+    "comment in JSON": ("f.json", "{\n// why\n}", "JSON has no comments"),
+    "empty JSON": ("f.json", "\n", "the file is empty"),
     "tab": ("f.yaml", "a:\n\tb: 1", "indent with spaces"),
     "fence": ("f.yaml", "```yaml\na: 1\n```", "remove the Markdown fence"),
     "no-break space": ("f.yaml", "a:\xa01\nb: 2", "replace the no-break space"),
@@ -100,3 +105,19 @@ def test_a_file_over_the_size_limit_is_not_read(tmp_path):
         file.truncate(limits.MAX_BYTES + 1)
     with pytest.raises(UsageError, match="larger than the limit of 32 MB"):
         documents.load(tmp_path / "f.yaml")
+
+
+def test_a_file_without_an_end_is_refused():
+    with pytest.raises(UsageError, match="larger than the limit of 32 MB"):
+        documents.load(Path("/dev/zero"))
+
+
+def test_values_are_counted_in_json_but_not_inside_its_texts(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_VALUES", 10)
+    assert parse('["\\\\", "\\"' + "[]," * 20 + '"]', "f.json") == ["\\", '"' + "[]," * 20]
+    with pytest.raises(UsageError, match="over the limit of 10 values"):
+        parse('["\\\\", ' + "[]," * 20 + "1]", "f.json")
+
+
+def test_what_only_looks_like_a_date_is_text():
+    assert documents.parse(b"due: 2024-13-45", Path("f.yaml")) == {"due": "2024-13-45"}

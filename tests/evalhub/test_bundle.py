@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_eval_core import trees
 from agent_eval_core.errors import Problems, UsageError
 from agent_eval_core.options import RunOptions
 from agent_eval_core.pipeline.prepare import prepare
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.shipping import bundle as bundles
 from agent_eval_core.shipping.bundle import Bundle
-from agent_eval_core.shipping.parcel import unpack
+from agent_eval_core.shipping.parcel import Parcel, unpack
 from evalhub_adapter.depot import open_depot
 from evalhub_adapter.request import Placement, job_request
 from evalhub_adapter.shards import share_of
@@ -153,3 +154,13 @@ def test_the_shares_are_even_and_hold_each_open_trial_once(settled, shards):
         row.case_id for row in rows if not row.is_settled
     )
     assert max(map(len, shares)) - min(map(len, shares)) <= 1
+
+
+@pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "MAX_UNPACKED_FILES"])
+def test_an_archive_over_a_limit_is_unpacked_no_further(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(trees, limit, 1)
+    (tmp_path / "byte").write_text("x")
+    digest = Parcel(files=dict.fromkeys("ab", str(tmp_path / "byte"))).pack(tmp_path / "bundle")
+    with pytest.raises(UsageError, match="more than the limit"):
+        unpack(tmp_path / "bundle", tmp_path / "pod", digest)
+    assert os.listdir(tmp_path / "pod") == ["a"]

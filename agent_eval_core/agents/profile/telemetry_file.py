@@ -7,6 +7,7 @@ from typing import Any
 
 from agent_eval_core import trees
 from agent_eval_core.agents.json_lines import LONGEST_LINE, Json, as_amount, is_count
+from agent_eval_core.config import limits
 from agent_eval_core.records import Telemetry
 
 _SOURCE = "json-file"
@@ -40,7 +41,8 @@ def collect_telemetry_file(artifacts: Path, file: str) -> Telemetry:
     if path.stat().st_size > LONGEST_LINE:
         return _error(f"{file} is larger than {LONGEST_LINE // 2**20} MiB")
     try:
-        data = json.loads(path.read_bytes())
+        limits.check_json(content := path.read_bytes())
+        data = json.loads(content)
     except (ValueError, RecursionError) as error:
         return _error(f"{file} is not valid JSON: {error}")
     return _telemetry(data, file) if isinstance(data, dict) else _error(f"{file} must hold a JSON object")

@@ -7,10 +7,10 @@ import tarfile
 import zipfile
 from pathlib import Path, PurePosixPath
 
-import yaml
-
 from agent_eval_core import trees
 from agent_eval_core.agents.json_lines import Json, as_object, as_text
+from agent_eval_core.config import documents
+from agent_eval_core.errors import UsageError
 
 SKILLS = ".skills"
 _STAYS_HERE = (".git", SKILLS)
@@ -28,8 +28,8 @@ def skill_header(folder: Path) -> dict[str, str]:
     """The name and description as the service reads them: strictly, as YAML. Raises ValueError."""
     file = folder / "SKILL.md"
     try:
-        header = as_object(yaml.safe_load(file.read_text(encoding="utf-8-sig").partition("\n---")[0]))
-    except (yaml.YAMLError, UnicodeDecodeError):
+        header = as_object(documents.parse(documents.read_bytes(file).partition(b"\n---")[0], file))
+    except UsageError:
         header = {}
     fields = {key: as_text(header.get(key)).strip() for key in ("name", "description")}
     if not all(fields.values()):
