@@ -68,7 +68,9 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except OSError as error:
-        print(f"error: {error}\nWhat had finished is saved; mend this and go on with --resume.", file=sys.stderr)
+        said = f"{error.filename}: {error.strerror}" if error.filename else error
+        advice = "go on with --resume" if sys.argv[1:2] == ["run"] else "repeat the command"
+        print(f"error: {said}\nWhat had finished is saved; mend this and {advice}.", file=sys.stderr)
         return EXIT_INCOMPLETE
     finally:
         gc.freeze()  # spares the interpreter a last collection

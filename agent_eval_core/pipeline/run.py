@@ -123,6 +123,8 @@ def open_session(
         clean(checked.to_delete, caller, is_forced=options.force)
         directory = prepared.resumed or _create(prepared, checked.agent_version)
         with directory.locked() as lock:
+            if prepared.resumed:
+                directory.reload()  # another process may have had the run since it was checked
             if checked.agent_version and not directory.metadata.agent_version:
                 directory.save_metadata(directory.metadata.changed(agent_version=checked.agent_version))
             yield Session(prepared, checked.backend, directory, lock, caller)

@@ -1,7 +1,7 @@
 """What all the trials of a run share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent_eval_core.agents.base import Logs
 from agent_eval_core.budget import Budget
@@ -12,6 +12,7 @@ from agent_eval_core.pipeline.sitting import Sitting
 from agent_eval_core.plan import Plan
 from agent_eval_core.processes.warden import Warden
 from agent_eval_core.store.run_directory import RunDirectory
+from agent_eval_core.workspaces.disk import DiskWatch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,7 @@ class Stage:
     hooks: Hooks
     """With the caller's variables and credentials, and what `before_all` handed on."""
     budget: Budget
+    disk: DiskWatch = field(default_factory=DiskWatch)
     enclosure: Callable[[Sitting, Warden, Logs], Enclosure] = Enclosure
 
     @property

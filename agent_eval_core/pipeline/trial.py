@@ -33,12 +33,14 @@ def run_sitting(
     evidence = EvidenceWriter(folder, stage.view, stage.hooks.redactor)
     result, started, clock = TrialResult(outcome=Outcome.UNMEASURED), now(), time.monotonic()
     enclosure = stage.enclosure(sitting, warden, logs)
+    written_to = [logs.folder, *([workspace.path] if isinstance(workspace, Repository) else [])]
     try:
         workspace.create()
         if stage.enclosure is not Enclosure and isinstance(workspace, Workspace):
             workspace.make_whole()
         evidence.write(sitting.input_files())
-        result = _work(stage, workspace, enclosure, evidence)
+        if not stage.disk.fault_since(clock, *written_to):
+            result = _work(stage, workspace, enclosure, evidence)
         evidence.store_logs(logs)
         for path, files in workspace.outputs().items():
             evidence.store_files(path, files)
@@ -52,6 +54,8 @@ def run_sitting(
         result = result.changed(outcome=Outcome.UNMEASURED, error=f"its files could not be copied: {error}")
     finally:
         enclosure.close()
+    if fault := stage.disk.fault_since(clock, *written_to):
+        result = result.changed(outcome=Outcome.UNMEASURED, error=fault)
     is_kept = isinstance(workspace, Workspace) and _is_kept(stage.plan.options.cleanup_policy, result)
     result = result.changed(
         started_at=started,

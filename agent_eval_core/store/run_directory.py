@@ -1,5 +1,6 @@
 """A run on disk. Whenever its writer is killed, what is there can be read and finished."""
 
+import errno
 import fcntl
 import json
 import os
@@ -25,6 +26,7 @@ from agent_eval_core.store.origin import other_tool
 
 NEVER_STARTED = TrialResult(outcome=Outcome.UNMEASURED, error="never started")
 _NOT_JUDGED = Verdict.errored("not judged: the run was stopped first")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _R = TypeVar("_R", bound=Record)
 
 
@@ -90,13 +92,24 @@ class RunDirectory:
     def locked(self) -> Iterator[BinaryIO]:
         """Keeps other processes out. The holder may leave a note in the file for the next one."""
         self._check_is_ours()
-        with open(self.path / layout.LOCK, "a+b", buffering=0) as file:
+        with self._open_lock() as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise UsageError(f"another process is working on {short_path(self.path)}") from None
             file.seek(0)
-            yield file
+            try:
+                yield file
+            except OSError as error:
+                if error.errno in _NO_ROOM and not error.filename:  # a failed write does not name its file
+                    error.filename = short_path(self.path)
+                raise
+
+    def _open_lock(self) -> BinaryIO:
+        try:
+            return open(self.path / layout.LOCK, "a+b", buffering=0)
+        except OSError as error:
+            raise UsageError(Problem(f"cannot be written to: {error.strerror}", file=self.path)) from None
 
     def rows(self) -> list[Row]:
         """One for each planned trial, in plan order, with a verdict from each judge if it was measured."""
@@ -179,8 +192,17 @@ def make_runs_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     is_usual = folder.is_relative_to(runs_base())
     if is_usual or not os.listdir(folder):
-        with suppress(FileExistsError), open((runs_base() if is_usual else folder) / ".gitignore", "x") as ignore_file:
-            ignore_file.write("*\n")
+        _ignore_in_git(runs_base() if is_usual else folder)
+
+
+def _ignore_in_git(folder: Path) -> None:
+    path = folder / ".gitignore"
+    with suppress(FileExistsError), open(path, "xb", buffering=0) as file:
+        try:
+            file.write(b"*\n")
+        except OSError:  # left empty by a full disk, it would let every later run into git
+            path.unlink()
+            raise
 
 
 def write_atomically(path: str, text: str) -> None:

@@ -24,7 +24,7 @@ Files = Sequence[tuple[str, str]]
 
 
 class SetupFailed(Exception):
-    def __init__(self, stage: Literal["workspace", "overlay"], error: OSError) -> None:
+    def __init__(self, stage: Literal["workspace", "overlay"], error: Exception) -> None:
         super().__init__(f"its {stage} could not be set up: {error}")
         self.stage = stage
 
@@ -52,7 +52,7 @@ class Workspace:
             self._lay_out()
             stage = "overlay"
             self.overlays.copy_to(self.path)
-        except OSError as error:
+        except (OSError, pygit2.GitError) as error:
             raise SetupFailed(stage, error) from None
         self._exists = True
 
