@@ -17,7 +17,7 @@ from agent_eval_core.cli.run import conclude
 from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.errors import UsageError
 from agent_eval_core.pipeline.finish import Finished
-from agent_eval_core.store.location import find_run, runs_base, slug, stored_runs, unused_path
+from agent_eval_core.store.location import fetched_path, find_run, runs_base, stored_runs
 from agent_eval_core.store.run_directory import RunDirectory, make_runs_folder
 from agent_eval_core.text import one_line, printable
 from evalhub_adapter.api import Hub, Job
@@ -119,7 +119,7 @@ def _restore(watch: Watch, settings: Mlflow) -> RunDirectory:
     with tempfile.TemporaryDirectory(prefix=".new-", dir=runs_base()) as folder:
         download(tracked_id, Path(folder, "run"), settings)
         manifest = RunDirectory(Path(folder, "run")).manifest
-        path = unused_path(runs_base() / manifest.eval_name.replace("/", "-").lstrip("."), slug(manifest.run_id))
+        path = fetched_path(manifest.eval_name, manifest.run_id)
         path.parent.mkdir(exist_ok=True)
         os.rename(f"{folder}/run", path)
     return RunDirectory(path)

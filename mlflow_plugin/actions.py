@@ -17,7 +17,7 @@ from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.errors import Problem, Problems, UsageError, short_path
 from agent_eval_core.pipeline.finish import EXIT_NOT_TRACKED
 from agent_eval_core.redaction import Redactor
-from agent_eval_core.store.location import find_run, runs_base, slug, unused_path
+from agent_eval_core.store.location import fetched_path, find_run
 from agent_eval_core.store.run_directory import RunDirectory
 from agent_eval_core.text import plural
 from mlflow_plugin.connection import Connection, TrackingError, connect
@@ -87,10 +87,9 @@ def fetch(
         from mlflow_plugin.runs import EVAL_TAG
 
         found = archive.resolve(connection, run.removeprefix("mlflow:"), file.eval_name if file else None)
-        eval_name = found.data.tags.get(EVAL_TAG, "").replace("/", "-").lstrip(".") or "fetched"
+        eval_name, run_id = found.data.tags.get(EVAL_TAG, ""), found.data.params.get("run_id", "")
         state = found.data.tags[archive.ARCHIVE_TAG]
-        run_id = slug(found.data.params.get("run_id", "")).lstrip(".") or "fetched"
-        path = unused_path(runs_base() / eval_name, run_id, unless=lambda path: archive.state(path) == state)
+        path = fetched_path(eval_name, run_id, unless=lambda path: archive.state(path) == state)
         if not path.exists():
             archive.download(connection, found, path)
     _print(short_path(path), {"run_dir": short_path(path)} if json else None)

@@ -17,6 +17,7 @@ HARNESS = "agent-eval-harness"
 CONTEXT_EVAL_CONFIG = "context-eval.yaml"
 _CONTEXT_EVAL_RUNS = ".context-eval/runs"
 _BASE_VARIABLE = "AGENT_EVAL_RUNS_DIR"
+_UNNAMED = "fetched"
 _RUN_ID = re.compile(r"[A-Za-z0-9_-][A-Za-z0-9._-]{0,199}")
 
 
@@ -53,6 +54,12 @@ def unused_path(folder: Path, stem: str, unless: Callable[[Path], bool] = lambda
     """The first of `stem`, `stem-2` and so on that is free, or that `unless` accepts as it is."""
     paths = (run_path(folder, f"{stem}-{number}" if number > 1 else stem) for number in itertools.count(1))
     return next(path for path in paths if not os.path.lexists(path) or unless(path))
+
+
+def fetched_path(eval_name: str, run_id: str, unless: Callable[[Path], bool] = lambda _: False) -> Path:
+    """Where a run from a server goes. Whatever names it brings, that is a folder of one eval's runs."""
+    folder = runs_base() / (eval_name.replace("/", "-").lstrip(".") or _UNNAMED)
+    return unused_path(folder, slug(run_id).lstrip(".") or _UNNAMED, unless)
 
 
 def is_run(path: Path) -> bool:
