@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.parse import urlsplit
 
 _CREDENTIAL_NAME = re.compile(
     r"TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|AUTHORIZATION|CONNECTION_STRING|WEBHOOK"
@@ -40,7 +41,14 @@ def password_in(value: str) -> str | None:
 
 
 def without_password(url: str) -> str:
+    """For storing. The user's name stays, because it is needed to connect again."""
     return url.replace(f":{password}@", "@", 1) if (password := password_in(url)) else url
+
+
+def without_login(url: str) -> str:
+    """For showing. The user's name goes too, because it can be a token."""
+    host = urlsplit(url).netloc
+    return url.replace(host, host.rpartition("@")[2], 1)
 
 
 def _is_path(value: str) -> bool:

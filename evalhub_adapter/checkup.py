@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from agent_eval_core.doctor.findings import Finding, Needs, fault
 from agent_eval_core.errors import UsageError
-from mlflow_plugin import location
+from agent_eval_core.redaction import without_login
 from mlflow_plugin.checkup import check_store, settings_for
 
 _SECONDS = 3
@@ -26,7 +26,7 @@ def _check_hub(*, is_needed: bool) -> Finding:
     url = os.environ.get("EVALHUB_URL", "").rstrip("/")
     mend = "start the server, or correct EVALHUB_URL"
     try:
-        shown = location.without_login(url)
+        shown = without_login(url)
         Hub.from_environment(retries=0).check(timeout=_SECONDS)
     except ValueError:
         return fault("EvalHub", "its address is not a URL", mend, is_needed=is_needed)

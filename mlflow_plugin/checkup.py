@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.doctor.findings import Finding, Needs, fault
 from agent_eval_core.errors import short_path
+from agent_eval_core.redaction import without_login
 from mlflow_plugin import location
 from mlflow_plugin.connection import TrackingError, connect
 from mlflow_plugin.tracker import settings_of
@@ -28,7 +29,7 @@ def check_store(settings: Mlflow, *, is_needed: bool) -> Finding:
         return Finding("MLflow", "ok", f"needs no server: runs go to {short_path(location.embedded_folder())}")
     mend = f"start the server, or correct {'mlflow.tracking_uri' if settings.tracking_uri else 'MLFLOW_TRACKING_URI'}"
     try:
-        shown = location.without_login(uri)
+        shown = without_login(uri)
         if not location.is_server(uri):
             return Finding("MLflow", "absent", f"{shown} was not tried: opening it would set it up")
         with connect(settings, creates=False):

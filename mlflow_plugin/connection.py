@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.errors import UsageError
+from agent_eval_core.redaction import without_login
 from agent_eval_core.store.run_directory import make_runs_folder
 from agent_eval_core.text import one_line
 from mlflow_plugin import location
@@ -92,7 +93,7 @@ def connect(settings: Mlflow, *, creates: bool = True, only_talks: bool = True) 
             is_mlflows = type(error).__module__.startswith(("mlflow.", "requests.")) or isinstance(error, Refusal)
             if isinstance(error, UsageError) or not (only_talks or is_mlflows):
                 raise
-            raise TrackingError(f"MLflow at {location.without_login(uri)} {_cause(error, uri)}") from error
+            raise TrackingError(f"MLflow at {without_login(uri)} {_cause(error, uri)}") from error
 
 
 def all_pages(search: Callable[..., Any], **query: Any) -> Iterator[Any]:

@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from agent_eval_core.config.schema import Mlflow
+from agent_eval_core.redaction import without_login
 from agent_eval_core.store.location import runs_base
 
 
@@ -22,11 +22,6 @@ def tracking_uri(settings: Mlflow) -> str:
 
 def is_server(uri: str) -> bool:
     return uri.startswith(("http://", "https://"))
-
-
-def without_login(uri: str) -> str:
-    host = urlsplit(uri).netloc
-    return uri.replace(host, host.rpartition("@")[2], 1)
 
 
 def run_page(experiment_id: str, run_id: str, compared_with: str | None = None) -> str:
