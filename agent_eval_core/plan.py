@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from agent_eval_core.agents.base import NO_MODEL_NAMED
 from agent_eval_core.conditions import Condition, Step, build_conditions
 from agent_eval_core.config import templates
 from agent_eval_core.config.case import Case
@@ -205,7 +206,7 @@ def check_agents(plan: Plan, problems: Problems) -> str:
     versions = []
     for step in plan.steps:
         if step.agent.needs_model and not step.agent.setup.model:
-            problems.error("models.skill", "no model is named: set it here or pass --model")
+            problems.error("models.skill", NO_MODEL_NAMED)
         with problems.collect(f"{step.agent.setup.key}.type"):
             versions.append(step.agent.installed_version)
     return next(filter(None, versions), "")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from agent_eval_core.agents.base import NO_MODEL_NAMED
 from agent_eval_core.backends.base import Detached, RemoteBackend
 from agent_eval_core.config.schema import Mlflow
 from agent_eval_core.errors import Problems, UsageError
@@ -55,7 +56,7 @@ class EvalHubBackend(RemoteBackend):
             )
         for step in plan.steps:
             if step.agent.needs_model and not step.agent.setup.model:
-                problems.error("models.skill", "no model is named: set it here or pass --model")
+                problems.error("models.skill", NO_MODEL_NAMED)
         problems.raise_errors()
         with tempfile.TemporaryDirectory() as scratch:
             self._bundle = Bundle.of(plan, redactor, problems, Path(scratch))

@@ -196,10 +196,9 @@ class ShardRun:
 
 def _outcome(results: Results) -> Json:
     gate = results.gate
-    reasons = [f"{check.judge}: {check.reason}" for check in gate.checks if check.status != "held"]
     return {
         "metrics": figures.metrics(results, results, gate),
-        "additional_info": {"verdict": gate.verdict, "reasons": reasons},
+        "additional_info": {"verdict": gate.verdict, "reasons": gate.reasons},
     }
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from agent_eval_core.agents.base import NO_MODEL_NAMED
 from agent_eval_core.conditions import Step
 from agent_eval_core.errors import Problem
 from agent_eval_core.interception.handler import answers_questions
@@ -34,7 +35,7 @@ def refusals(plan: Plan) -> Iterator[Problem]:
                 "Harbor runs codex without its sandbox, so nothing is read-only", f"{setup.key}.permission_mode"
             )
         if step.agent.needs_model and not setup.model:
-            yield Problem("no model is named: set it here or pass --model", "models.skill")
+            yield Problem(NO_MODEL_NAMED, "models.skill")
     for case in plan.suite.cases:
         for command in case.task.commands(config.evaluation) if case.task else ():
             if found := _HOST_VARIABLE.search(command):

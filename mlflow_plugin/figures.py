@@ -75,11 +75,10 @@ def _standing(results: Results, figures: Figures) -> dict[str, float | None]:
 
 
 def tags(results: Results, figures: Figures, gate: Gate) -> dict[str, str]:
-    reasons = [f"{check.judge}: {check.reason}" for check in gate.checks if check.status != "held"]
     values = {
         **(results.manifest.mlflow.tags if results.manifest.mlflow else {}),
         "verdict": gate.verdict,
-        "verdict_reasons": "\n".join(reasons),
+        "verdict_reasons": "\n".join(gate.reasons),
         "regressions_detected": _REGRESSIONS.get(gate.verdict),
         "num_judges": str(len(figures.judges)),
         "mlflow.source.git.commit": results.metadata.git_commit,

@@ -19,6 +19,8 @@ from agent_eval_core.redaction import Redactor
 if TYPE_CHECKING:
     from agent_eval_core.llm.models import Models
 
+NO_MODEL_NAMED = "no model is named: set it here or pass --model"
+
 
 @dataclass(frozen=True, kw_only=True)
 class AgentSetup:

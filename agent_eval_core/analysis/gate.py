@@ -57,6 +57,10 @@ class Gate(Record):
         verdict: RunVerdict = "fail" if "breached" in statuses else "incomplete" if "undecided" in statuses else "pass"
         return cls(verdict=verdict, checks=checks)
 
+    @property
+    def reasons(self) -> list[str]:
+        return [f"{check.judge}: {check.reason}" for check in self.checks if check.status != "held"]
+
 
 def decide(
     judging: Judging,

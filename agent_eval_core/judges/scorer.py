@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from agent_eval_core.agents.events import shortened
+from agent_eval_core.analysis.aggregates import SKILL_TRIGGERED
 from agent_eval_core.errors import Problems
 from agent_eval_core.judges.member import Hearing, ModelJudge
 from agent_eval_core.judges.panel import Panel
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from agent_eval_core.judges.hearings import Hearings
 
 LONGEST_RATIONALE = 20_000
-_TRIGGERED = "process/skill_triggered"
 Done = Callable[[Row], None]
 
 
@@ -84,7 +84,7 @@ class Scorer:
 
     def _judge(self, run: Path, row: Row, names: list[str], redactor: Redactor, done: Done) -> None:
         with taking_turns():
-            moot = [name for name in names if row.is_control and self._members[name].info.builtin == _TRIGGERED]
+            moot = [name for name in names if row.is_control and self._members[name].info.builtin == SKILL_TRIGGERED]
             verdicts = dict.fromkeys(moot, Verdict.skipped("a control has no skill to trigger"))
             names = [name for name in names if name not in moot]
             in_python = [name for name in names if self._members[name].python and not self._interrupt.is_set()]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from agent_eval_core import trees
 from agent_eval_core.agents.base import Agent
+from agent_eval_core.agents.claude_code.settings import PROJECT_SETTINGS
 from agent_eval_core.config.case import Case
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.config.schema import SharedFile
@@ -22,7 +23,6 @@ from agent_eval_core.workspaces.project_files import ProjectFiles, is_private_na
 
 _PATH_IN_SCRIPT = re.compile(r"[\w.@+-]+(?:/[\w.@+-]+)*")
 _SHELL = (".sh", ".bash")
-_SETTINGS = ".claude/settings.json"
 
 
 def needed_files(plan: Plan, problems: Problems) -> ProjectFiles:
@@ -40,7 +40,7 @@ def needed_files(plan: Plan, problems: Problems) -> ProjectFiles:
     code = [*scripts, *suite.panel.private_files]
     checks = [judge.check for judge in suite.config.judges if judge.check]
     code += imported_files(code, checks, suite.panel.import_paths)
-    wanted = {_place(path, root): path for path in (*folders, *code, root / _SETTINGS) if path.exists()}
+    wanted = {_place(path, root): path for path in (*folders, *code, root / PROJECT_SETTINGS) if path.exists()}
     gathered = ProjectFiles.gather(wanted, private=[suite.answers[0], runs_base(), suite.file.runs_folder])
     named = [*suite.file.chain, *(path for case in suite.cases for path in _case_files(case))]
     return ProjectFiles({**gathered.files, **{_place(path, root): path for path in named}}, gathered.links)
@@ -122,7 +122,7 @@ def _commands(file: ConfigFile) -> Iterator[str]:
     for runner in (config.runner, *(step.runner for step in config.execution.steps if step.runner)):
         yield json.dumps([runner.command, runner.settings.get("hooks")], default=str)
     with suppress(OSError):
-        yield (file.project_root / _SETTINGS).read_text(errors="replace")
+        yield (file.project_root / PROJECT_SETTINGS).read_text(errors="replace")
 
 
 def _task_commands(suite: Suite) -> Iterator[str]:

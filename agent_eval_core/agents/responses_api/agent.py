@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agent_eval_core.agents.base import Agent, Invocation
+from agent_eval_core.agents.base import NO_MODEL_NAMED, Agent, Invocation
 from agent_eval_core.agents.events import shortened
 from agent_eval_core.agents.plugins import load_plugins
 from agent_eval_core.agents.responses_api.settings import VARIABLES, Settings, resolve_settings, settings_faults
@@ -73,7 +73,7 @@ class ResponsesApi(Agent):
         if not settings.api_key and not settings.base_url:
             raise UsageError(Problem("needs OPENAI_API_KEY, or a base_url for a server that takes no key", key))
         if not self._model(settings):
-            raise UsageError(Problem("no model is named: set it here or pass --model", "models.skill"))
+            raise UsageError(Problem(NO_MODEL_NAMED, "models.skill"))
         return metadata.version("openai")
 
     def staged(self) -> dict[str, Path]:
