@@ -27,7 +27,7 @@ _COMMANDS = {
     "compare": ("compare:compare", "Say which is better: among one run's conditions, or among several runs."),
     "review": ("review:review", "Grade a run's trials yourself, and see where the judges disagree."),
     "optimize": ("optimize:optimize", "Have an agent improve a skill or context file, checked on held-out cases."),
-    "export": ("export:export", "Write a stored run's trials as CSV or JSON."),
+    "export": ("export:export", "Write a stored run as CSV, JSON, JUnit XML or ATIF."),
 }
 
 
