@@ -1,9 +1,11 @@
 """One case of a dataset, with what the agent may see kept apart from the answers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from agent_eval_core.config.documents import plain
 from agent_eval_core.config.tasks import Task
 from agent_eval_core.hashing import hash_value
 
@@ -20,7 +22,7 @@ class Case:
     input_content: bytes
     input: Any
     """Parsed, with numbers and booleans that print as they were written."""
-    annotations: dict[str, Any]
+    annotations_as_written: dict[str, Any]
     task: Task | None = None
     """With one, the agent's patch is recorded and checked."""
     workspace_files: dict[str, str]
@@ -36,6 +38,11 @@ class Case:
     @property
     def fields(self) -> dict[str, Any]:
         return self.input if isinstance(self.input, dict) else {}
+
+    @cached_property
+    def annotations(self) -> dict[str, Any]:
+        annotations: dict[str, Any] = plain(self.annotations_as_written)
+        return annotations
 
     def hash_at(self, commit: str | None) -> str:
         return hash_value([self.input_hash, commit]) if commit else self.input_hash

@@ -67,7 +67,7 @@ class CaseList(NamedTuple):
             input_name="input.yaml",
             input_content=documents.dump(parts.input, "input.yaml"),
             input=parts.input,
-            annotations=annotations,
+            annotations_as_written=parts.annotations,
             task=parts.task,
             workspace_files=parts.files,
             judged_with=(),

@@ -99,7 +99,7 @@ def _load_case(folder: Path, dataset: Path, listed: Sequence[str]) -> Case:
         input_name=input_name,
         input_content=content,
         input=parsed,
-        annotations=documents.plain(annotations),
+        annotations_as_written=annotations,
         workspace_files=files,
         judged_with=tuple(judged_with),
         answer_key=tuple(path for path in dict.fromkeys(private) if str(path).removeprefix(f"{folder}/") not in given),

@@ -1,7 +1,8 @@
 """Reads the YAML and JSON files that users write."""
 
+import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -126,6 +127,16 @@ def plain(value: Any) -> Any:
     return value.value if isinstance(value, _AsWritten) else value
 
 
+def respellings(value: Any) -> Iterator[str]:
+    """Advice on each value inside that Python would print otherwise than it was written."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from respellings(item)
+    elif isinstance(value, _AsWritten):
+        meant = str(value.value).lower()
+        yield f"{value} is read as {meant}; put it in quotes if it is text, or else write {meant}"
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         with reading_files():
@@ -136,8 +147,7 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     try:
-        with reading_files():
-            return path.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise UsageError(Problem(f"byte {error.start} is not UTF-8; save the file as UTF-8", file=path)) from None
 

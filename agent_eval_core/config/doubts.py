@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
+from agent_eval_core.agents.json_lines import as_object, as_objects
+from agent_eval_core.config.documents import respellings
 from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.errors import Problem
 
 
-def doubtful_values(config: EvalConfig) -> Iterator[Problem]:
-    return (Problem(message, key, is_warning=True) for key, message in _doubts(config))
+def doubtful_values(config: EvalConfig, data: dict[str, Any]) -> Iterator[Problem]:
+    return (Problem(message, key, is_warning=True) for key, message in (*_doubts(config), *_respelled_arguments(data)))
+
+
+def _respelled_arguments(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """The builtins know their arguments' types."""
+    for judge in as_objects(data.get("judges")):
+        for name, value in () if judge.get("builtin") else as_object(judge.get("arguments")).items():
+            if advice := next(respellings(value), None):
+                yield f"judges[{judge.get('name')}].arguments.{name}", advice
 
 
 def _doubts(config: EvalConfig) -> Iterator[tuple[str, str]]:

@@ -34,11 +34,14 @@ class Block(BaseModel):
 
     @field_validator("*", mode="wrap")
     @classmethod
-    def _boolean_is_no_number(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        """`timeout: off` must not mean 0 seconds."""
+    def _number_is_as_meant(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """`timeout: off` must not mean 0 seconds, nor `trials: 010` eight."""
         value = validate(given)
-        if isinstance(value, int | float) and not isinstance(value, bool) and isinstance(plain(given), bool):
-            raise ValueError(f"must be a number, not {given}")
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            if isinstance(plain(given), bool):
+                raise ValueError(f"must be a number, not {given}")
+            if isinstance(given, int) and re.fullmatch(r"0\d+", str(given)) and int(str(given)) != value:
+                raise ValueError(f"{given} is octal for {plain(given)}; leave out the leading zero")
         return value
 
 

@@ -114,7 +114,7 @@ def config_from(
     problems.file = chain[-1]
     problems = _attributing(problems, layers)
     config = validate(respell(data, problems), problems)
-    problems.extend(doubtful_values(config))
+    problems.extend(doubtful_values(config, data))
     problems.extend(keys_without_effect(config))
     return ConfigFile(config=config, data=data, chain=chain, project_root=project_root, layers=layers)
 

@@ -95,7 +95,7 @@ def _filtered(cases: list[Case], options: RunOptions, problems: Problems) -> lis
     """A case needs one of each flag's values."""
     for key, wanted in (("category", options.category), ("difficulty", options.difficulty)):
         if wanted and cases:
-            values = [str(case.annotations.get(key, case.fields.get(key, ""))) for case in cases]
+            values = [str(case.annotations_as_written.get(key, case.fields.get(key, ""))) for case in cases]
             if not (cases := [case for case, value in zip(cases, values, strict=True) if value in wanted]):
                 hint = did_you_mean(wanted[0], set(filter(None, values)))
                 problems.error(None, f"--{key}: none of the cases has the {key} {' or '.join(wanted)}{hint}")

@@ -3,8 +3,8 @@
 import inspect
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache, partial
 from typing import Any
 
 import jinja2
@@ -18,10 +18,20 @@ PLACEHOLDER = re.compile(r"\{([\w-]+)(\??)\}")
 class KeysFirstEnvironment(jinja2.Environment):
     """`input.items` is the user's field of that name, when there is one, and not the mapping's method."""
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        tests: dict[str, Any] = self.tests
+        for name in ("true", "false", "boolean", "integer"):  # `yes is true`, though it prints as written
+            tests[name] = partial(_on_plain, tests[name])
+
     def getattr(self, obj: Any, attribute: str) -> Any:
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
         return super().getattr(obj, attribute)
+
+
+def _on_plain(test: Callable[..., bool], value: Any) -> bool:
+    return test(plain(value))
 
 
 def is_jinja(template: str) -> bool:
@@ -73,7 +83,7 @@ def _printed(value: Any) -> Any:
 
 def _render_jinja(template: str, variables: Mapping[str, Any]) -> str:
     try:
-        return _compile(template).render(variables)
+        return _compile(template).render(variables).encode().decode()  # a literal can spell half a surrogate pair
     except jinja2.TemplateSyntaxError as error:
         raise UsageError(f"line {error.lineno} of the template: {error.message}") from None
     except jinja2.UndefinedError as error:

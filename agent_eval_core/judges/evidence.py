@@ -92,6 +92,10 @@ class Evidence:
         annotations: dict[str, Any] = documents.plain(self._annotations)
         return annotations
 
+    def annotations_as_written(self) -> dict[str, Any]:
+        """For prompts, where `1.10` must not become 1.1."""
+        return self._document(f"{self._dataset}/{self._case_id}", ANNOTATION_FILES, as_written=True) or {}
+
     def events(self, step: str | None = None) -> list[Event]:
         if path := self._log(layout.EVENTS, step):
             content = self._bytes(path, is_json=True)

@@ -34,7 +34,7 @@ def lint_judges(config: EvalConfig, members: Sequence[Member], record: Record) -
         judge, values = judges[name], None
         for code in code_of(judge, member):
             all_code.append(code)
-            yield from _dead_reads(code, record)
+            yield from _doubtful_reads(code, record)
             yield from unbound_names(code)
             if code.key != "if":
                 values = possible_values(code)
@@ -54,11 +54,13 @@ def _read_by_builtin(judge: Judge) -> str | None:
     return _BUILTINS_READ.get((judge.builtin or "").rpartition("/")[2])
 
 
-def _dead_reads(code: Code, record: Record) -> Iterator[Problem]:
+def _doubtful_reads(code: Code, record: Record) -> Iterator[Problem]:
     """Each fault once, at its first line."""
     lines: dict[str, int] = {}
     for reads in sorted(Reads(code).alternatives(), key=lambda reads: reads[0].line):
         faults = list(map(record.fault, reads))
         if faults[0] and all(faults):
             lines.setdefault(faults[0], reads[0].line)
+        for advice in filter(None, map(record.respelling, reads)):
+            lines.setdefault(advice, reads[0].line)
     return (code.warning(fault, line) for fault, line in lines.items())

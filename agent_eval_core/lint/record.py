@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agent_eval_core.config.case import Case
 from agent_eval_core.config.case_files import files_named_by
+from agent_eval_core.config.documents import respellings
 from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.errors import did_you_mean, near_miss
 from agent_eval_core.judges.evidence import METRICS, TASK_KEYS
@@ -42,6 +43,13 @@ class Record:
             return f"outputs['inputs'] is one text, so it has no key {read.key!r}"
         fault = self.key_fault(read.key)
         return fault and f"outputs[{read.key!r}] {fault}"
+
+    def respelling(self, read: Read) -> str | None:
+        """Python code gets `1.10` as 1.1 and `no` as False, which equal no text that an agent writes."""
+        for case in self._cases if read.record == "annotations" else ():
+            if advice := next(respellings(case.annotations_as_written.get(read.key)), None):
+                return f"in the annotation {read.key!r} of case {case.id}, {advice}"
+        return None
 
     def key_fault(self, key: str) -> str | None:
         config = self._config

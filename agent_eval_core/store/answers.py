@@ -18,7 +18,7 @@ def save_answers(run: Path, cases: Iterable[Case], redactor: Redactor, *, replac
     for case in cases:
         if case.is_listed:
             os.makedirs(folder := run / layout.DATASET / case.id, exist_ok=True)
-            for name, data in ((INPUT_FILES[0], case.input), (ANNOTATION_FILES[0], case.annotations)):
+            for name, data in ((INPUT_FILES[0], case.input), (ANNOTATION_FILES[0], case.annotations_as_written)):
                 write_atomically(f"{folder}/{name}", documents.dump(redactor.value(data), name).decode())
             continue
         for name in ANNOTATION_FILES if replacing else ():

@@ -15,8 +15,7 @@ from typing import BinaryIO, TypeVar
 from pydantic import ValidationError
 
 from agent_eval_core import trees
-from agent_eval_core.config import documents
-from agent_eval_core.errors import Problem, UsageError, short_path
+from agent_eval_core.errors import Problem, UsageError, reading_files, short_path
 from agent_eval_core.records import Outcome, PlannedTrial, Record, Row, TrialResult, Verdict
 from agent_eval_core.store import layout
 from agent_eval_core.store.flat_row import Flat, flatten, row_line
@@ -179,7 +178,8 @@ class RunDirectory:
     def _read(self, name: str, model: type[_R]) -> _R:
         path = self.path / name
         try:
-            data = json.loads(documents.read_text(path))
+            with reading_files():  # a large plan is over the limit for users' files
+                data = json.loads(path.read_bytes())
             if isinstance(data, dict) and data.get("format_version", 0) > FORMAT_VERSION:
                 raise UsageError(Problem("was written by a newer agent-eval; upgrade to open it", file=path))
             return model.model_validate(data)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_eval_core import trees
+from agent_eval_core.config import limits
 from agent_eval_core.hashing import hash_file
 
 _IgnoreRules = tuple[tuple[str, Callable[[str], bool | None]], ...]
@@ -59,7 +60,7 @@ def _read_rules(path: str) -> Callable[[str], bool | None]:
     from pathspec import GitIgnoreSpec
 
     try:
-        spec = GitIgnoreSpec.from_lines(Path(path).read_text(encoding="utf-8-sig", errors="replace").splitlines())
+        spec = GitIgnoreSpec.from_lines(limits.read(Path(path)).decode("utf-8-sig", "replace").splitlines())
     except ValueError:
         spec = GitIgnoreSpec([])  # with rules that cannot be read, nothing is hidden
     return lambda place: spec.check_file(place).include

@@ -101,6 +101,10 @@ def test_any_text_gives_a_number_or_a_formula_error(tokens):
     assert isinstance(found, float) or found
 
 
+def test_rounding_a_count_builds_no_huge_integer():
+    assert Formula("round(len([a]), -1e6 * 1e6)")({"a": 1}) == 0
+
+
 def test_mistakes_are_found_before_the_run(project):
     refused = project.run(reward={"formula": "rihgt + 1", "raw": ["other"]})
     assert (refused.exit_code, project.calls) == (2, [])

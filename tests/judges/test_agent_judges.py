@@ -49,6 +49,11 @@ def test_a_judge_that_fails_gives_no_verdict(judged_by, ending, said):
     assert run.verdict("tone")["error"] == f"the judging agent failed: {said}"
 
 
+def test_a_verdict_file_over_the_limit_is_not_read(judged_by):
+    run = judged_by(f"echo '{verdict(score=5)}' > output/score.json; yes '' | head -n 1100000 >> output/score.json")
+    assert "larger than the limit of 1 MB" in run.verdict("tone")["error"]
+
+
 def test_it_runs_again_only_for_other_work(project, judged_by):
     script = f"""echo '{verdict(score=3)}'; echo '{{"cost_usd": 0.25}}' > output/metrics.json"""
     assert judged_by(script).row["judge_usage"]["cost_usd"] == 0.25

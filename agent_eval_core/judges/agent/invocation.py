@@ -27,6 +27,7 @@ from agent_eval_core.records import AgentResult
 from agent_eval_core.text import one_line
 
 _T = TypeVar("_T")
+_LONGEST_VERDICT = 2**20
 
 
 async def ask_agent(
@@ -90,11 +91,14 @@ def _verdict(
     if result.error:
         return None, ": ".join(filter(None, ("the judging agent failed", result.error, last_words(logs, lines=1))))
     if trees.is_direct(workspace, VERDICT_FILE) and (workspace / VERDICT_FILE).is_file():
+        if (workspace / VERDICT_FILE).stat().st_size > _LONGEST_VERDICT:
+            return None, f"the judging agent's {VERDICT_FILE} is larger than the limit of {_LONGEST_VERDICT >> 20} MB"
         said = _text(workspace / VERDICT_FILE)
         answer = whole_object(said)
     else:
         # Only its own words: the stream also holds the results of its tools, and so the files that it read.
-        said = conversation(read_objects(logs.events)) if logs.events.exists() else _text(logs.stdout)
+        has_events = logs.events.exists()
+        said = conversation(read_objects(logs.events)) if has_events else trees.tail(logs.stdout, _LONGEST_VERDICT)
         answer = None
     answer = answer or last_object(said, unless_in=chain([prompt], map(_text, work.values())))
     return answer, None if answer else f"the judging agent gave no verdict: {one_line(said)!r}"

@@ -20,7 +20,7 @@ class Expectations(ModelJudge):
 
     async def judge(self, hearing: Hearing) -> Verdict:
         """One that is not met fails the trial, whatever became of the others."""
-        annotations = hearing.evidence().annotations()
+        annotations = hearing.evidence().annotations_as_written()
         sentences = annotations.get("expectations") or annotations.get("expected_output")
         if not sentences:
             return Verdict.skipped("the case has no expectations")

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from agent_eval_core.config import documents
 from agent_eval_core.config.judges import Judge
 from agent_eval_core.config.load import ConfigFile
 from agent_eval_core.config.schema import SharedFile
-from agent_eval_core.errors import Problems, UsageError, reading_files, short_path
+from agent_eval_core.errors import Problems, UsageError, short_path
 
 _PROMPTS = Path(__file__).with_name("prompts")
 _SKILL_FILE = "SKILL.md"
@@ -64,8 +65,7 @@ def is_for_the_agent(path: Path, file: ConfigFile) -> bool:
 def _read(key: str, path: Path) -> Source:
     if path.is_dir():
         raise UsageError(f"its {key} {short_path(path)} is a folder; name the files in it")
-    with reading_files():
-        content = path.read_bytes()
+    content = documents.read_bytes(path)
     if b"\0" in content:
         raise UsageError(f"{short_path(path)} is not a text file")
     return Source(key, content.decode("utf-8-sig", errors="replace"), path)

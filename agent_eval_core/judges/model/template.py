@@ -7,6 +7,7 @@ import jinja2
 from jinja2 import meta
 from jinja2.runtime import Context
 
+from agent_eval_core.config.documents import plain
 from agent_eval_core.config.templates import KeysFirstEnvironment
 from agent_eval_core.judges.model.origins import FENCE_FILTER, add_fences
 from agent_eval_core.judges.model.variables import Variables
@@ -22,7 +23,7 @@ def _fenced(context: Context, value: Any) -> str:
 
 
 def _as_json(value: Any, indent: int = 2) -> str:
-    return json.dumps(value, indent=indent, ensure_ascii=False, default=str)
+    return json.dumps(plain(value), indent=indent, ensure_ascii=False, default=str)
 
 
 _ENVIRONMENT = KeysFirstEnvironment(undefined=jinja2.ChainableUndefined)

@@ -25,8 +25,8 @@ class _Outputs(LazyDict):
 
 
 class _Annotations(dict[Any, Any]):
-    def __init__(self, record: LazyDict) -> None:
-        super().__init__(record["annotations"])
+    def __init__(self, evidence: Evidence, record: LazyDict) -> None:
+        super().__init__(evidence.annotations_as_written())
         self._record = record
 
     def __str__(self) -> str:
@@ -43,7 +43,7 @@ class Variables:
     def __init__(self, evidence: Evidence, step: str | None, arguments: Mapping[str, Any], examples: str) -> None:
         self._evidence, self._step, self._arguments, self._examples = evidence, step, arguments, examples
         record = evidence.outputs(step)
-        self.outputs = _Outputs(dict.items(record), annotations=Lazy(lambda: _Annotations(record)))
+        self.outputs = _Outputs(dict.items(record), annotations=Lazy(lambda: _Annotations(evidence, record)))
         self.has_shown_work = False
 
     def named(self, names: Collection[str]) -> dict[str, Any]:
