@@ -5,6 +5,7 @@ UV := $(BIN)/uv
 AGENTS := tests/system/agents
 TOOLS := $(CURDIR)/.tools
 HARBOR := $(CURDIR)/.harbor
+PEERS := $(CURDIR)/.peers
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
@@ -37,7 +38,7 @@ format: $(VENV)/installed
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: $(VENV)/installed
+bench: $(VENV)/installed $(PEERS)/installed ## Needs Chromium and micromamba
 	$(BIN)/python -m benchmarks
 
 lock: $(UV)
@@ -66,6 +67,14 @@ $(TOOLS)/node-installed: $(TOOLS)/installed
 $(HARBOR)/installed: pyproject.toml requirements.lock | $(UV)
 	test -d $(HARBOR) || micromamba create --quiet --yes --prefix $(HARBOR) -c conda-forge python=3.12
 	$(UV) pip install --quiet --python $(HARBOR)/bin/python -c requirements.lock -e '.[harbor]' podman-compose==1.5.0
+	touch $@
+
+# The tools that the benchmarks compare us with. promptfoo needs Node 22.
+$(PEERS)/installed: | $(UV)
+	micromamba create --quiet --yes --prefix $(PEERS)/node -c conda-forge nodejs=22.22.2
+	PATH="$(PEERS)/node/bin:$$PATH" npm install --prefix $(PEERS) --no-audit --no-fund --ignore-scripts promptfoo@0.126.0
+	$(UV) venv --quiet --clear --python $(BIN)/python $(PEERS)/python
+	$(UV) pip install --quiet --compile-bytecode --python $(PEERS)/python inspect-ai==0.3.299
 	touch $@
 
 $(AGENTS)/node_modules: $(AGENTS)/package.json

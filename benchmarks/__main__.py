@@ -5,20 +5,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import jobs, judging, pipeline, reports, repositories, tracking
+from benchmarks import comparison, jobs, judging, operations, pipeline, reports, repositories, tracking
 
 BENCHMARKS = {
     each.__name__: each
     for each in (
         *(
             pipeline.many_cases,
+            comparison.peers,
+            pipeline.ten_thousand_cases,
             judging.model_judges,
             repositories.repository_trials,
             pipeline.huge_log,
             pipeline.start_up,
             reports.large_reports,
         ),
-        *(tracking.mlflow_sync, tracking.mlflow_import, jobs.evalhub_job),
+        *(tracking.mlflow_sync, tracking.mlflow_import, jobs.evalhub_job, operations.growth),
     )
 }
 

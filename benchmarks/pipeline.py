@@ -19,10 +19,14 @@ CHECKS = {
 }
 
 
-def many_cases(folder, cases=1000, repeats=5):
+def write_checked_suite(folder, cases, **config):
     judges = [{"name": name, "check": check} for name, check in CHECKS.items()]
     thresholds = {name: {"min_pass_rate": 1} for name in CHECKS}
-    write_suite(folder, cases=cases, agent=WRITES_2_KB, judges=judges, thresholds=thresholds)
+    write_suite(folder, cases=cases, agent=WRITES_2_KB, judges=judges, thresholds=thresholds, **config)
+
+
+def many_cases(folder, cases=1000, repeats=5):
+    write_checked_suite(folder, cases)
     ours, bare = [], []
     for repeat in range(repeats):
         step = (
@@ -33,6 +37,13 @@ def many_cases(folder, cases=1000, repeats=5):
     ours, bare = median(ours), median(bare)
     figures = f"{ours.cpu / bare.cpu:.2f}x: {ours.cpu:.1f} CPU s against {bare.cpu:.1f}; {ours.wall:.1f} s wall"
     yield Line(f"{cases:,} cases, 3 checks, 4 at a time", figures, "1.4x the CPU of xargs", ours.cpu <= 1.4 * bare.cpu)
+
+
+def ten_thousand_cases(folder):
+    write_checked_suite(folder, 10_000)
+    cost = measure([AGENT_EVAL, "run"], folder)
+    figures = f"{cost.peak_mb:.0f} MB; {cost.cpu:.0f} CPU s; {cost.wall:.0f} s wall"
+    yield Line("10,000 cases, 3 checks, 4 at a time", figures, "500 MB", cost.peak_mb < 500)
 
 
 def huge_log(folder):
