@@ -222,6 +222,7 @@ def _write_answers(tests: Path, prepared: Prepared, trial: Trial, scratch: Path)
             prepared.redactor,
             prepared.problems,
             Path(folder),
+            marks_other_cases=False,
         )
         prepared.problems.raise_errors()
         for place, file in bundle.parcel.files.items():

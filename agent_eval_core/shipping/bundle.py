@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agent_eval_core.baseline.find import locate_baseline
 from agent_eval_core.config.dataset import case_ids
+from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problem, Problems, UsageError, reading_files
 from agent_eval_core.plan import Plan
 from agent_eval_core.redaction import Redactor
@@ -33,14 +34,14 @@ class Bundle:
     config: str
 
     @classmethod
-    def of(cls, plan: Plan, redactor: Redactor, problems: Problems, scratch: Path) -> "Bundle":
-        """Some of its files are made in `scratch`."""
+    def of(
+        cls, plan: Plan, redactor: Redactor, problems: Problems, scratch: Path, *, marks_other_cases: bool = True
+    ) -> "Bundle":
+        """Some of its files are made in `scratch`. An empty folder marks a case that `--cases` left out."""
         suite, root = plan.suite, plan.suite.file.project_root
         with reading_files():
             needed = needed_files(plan, problems)
-        folders = [
-            os.path.relpath(suite.dataset / name, root) for name in case_ids(suite.dataset) if suite.dataset.is_dir()
-        ]
+        folders = _case_folders(suite, marks_other_cases)
         depth = max(place.split("/").count("..") for place in (*needed.files, *folders))
         project = "/".join(["project", *root.parts[len(root.parts) - depth :]])
 
@@ -50,7 +51,7 @@ class Bundle:
         parcel = Parcel(
             files={inside(place): str(source) for place, source in needed.files.items()},
             links={inside(place): target for place, target in needed.links.items()},
-            folders=[project, *map(inside, folders)],  # an empty one tells that `--cases` left that case out
+            folders=[project, *map(inside, folders)],
         )
         for place, run in _earlier_runs(plan).items():
             parcel.add_tree(f"{RUNS}/{place}", run, left_out=(layout.LOCK,))
@@ -64,6 +65,13 @@ class Bundle:
         sizes = self.parcel.sizes()
         lines = [f"{size:>10,}  {place.removeprefix('project/')}" for place, size in sizes.items()]
         return [f"The bundle has {len(sizes):,} files, {sum(sizes.values()):,} bytes:", *lines]
+
+
+def _case_folders(suite: Suite, with_others: bool) -> list[str]:
+    if not suite.dataset.is_dir():
+        return []
+    names = case_ids(suite.dataset) if with_others else [case.id for case in suite.cases]
+    return [os.path.relpath(suite.dataset / name, suite.file.project_root) for name in names]
 
 
 def _earlier_runs(plan: Plan) -> dict[str, Path]:

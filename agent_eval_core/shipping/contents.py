@@ -137,10 +137,13 @@ def _named_in_scripts(file: ConfigFile, scripts: Iterable[str]) -> list[Path]:
     pending = [(script, file.folder) for script in scripts]
     for script, folder in pending:
         names = (name for word in _PATH_IN_SCRIPT.findall(script) for name in (word, word.partition("/")[2]))
-        for base, name in itertools.product((file.project_root, file.folder, folder), dict.fromkeys(names)):
-            path = Path(os.path.normpath(base / name))
+        bases = dict.fromkeys((file.project_root, file.folder, folder))
+        for base, name in itertools.product(bases, dict.fromkeys(names)):
+            if not os.path.isfile(joined := os.path.normpath(os.path.join(base, name))):
+                continue
+            path = Path(joined)
             is_ours = path.is_relative_to(file.project_root) and not any(map(is_private_name, Path(name).parts))
-            if is_ours and path not in found and os.path.isfile(path):
+            if is_ours and path not in found:
                 found[path] = None
                 if path.suffix in _SHELL:
                     pending.append((path.read_text(errors="replace"), path.parent))
