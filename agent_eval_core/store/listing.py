@@ -3,6 +3,8 @@
 import itertools
 import json
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,7 +16,7 @@ from agent_eval_core.config import documents
 from agent_eval_core.errors import UsageError
 from agent_eval_core.store import layout
 from agent_eval_core.store.location import stored_runs
-from agent_eval_core.store.manifest import ConditionInfo
+from agent_eval_core.store.manifest import FORMAT_VERSION, ConditionInfo
 from agent_eval_core.store.origin import other_tool
 from agent_eval_core.store.run_directory import RunDirectory
 
@@ -45,6 +47,8 @@ def _listed(path: Path) -> Listed:
     try:
         if tool := other_tool(path):
             return replace(run, state="other_tool", note=f"stored by {tool}")
+        if _is_of_a_later_format(path):
+            return replace(run, state="other_tool", note="stored by a newer agent-eval")
         metadata = RunDirectory(path).metadata
         run = replace(run, created_at=datetime.fromisoformat(metadata.created_at).astimezone(UTC))
         reading = layout.MANIFEST
@@ -58,6 +62,13 @@ def _listed(path: Path) -> Listed:
     except (UsageError, OSError, ValueError, TypeError, KeyError):
         advice = "; report rebuilds it" if reading == layout.SUMMARY else ""
         return replace(run, note=f"{reading} cannot be read{advice}")
+
+
+def _is_of_a_later_format(path: Path) -> bool:
+    with suppress(FileNotFoundError), open(path / layout.MANIFEST, "rb") as file:
+        if found := re.search(rb'"format_version": *(\d+)', file.read(1024)):
+            return int(found[1]) > FORMAT_VERSION
+    return False
 
 
 def _with_plan(run: Listed) -> Listed:
