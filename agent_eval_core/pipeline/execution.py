@@ -9,6 +9,7 @@ from agent_eval_core.backends.base import Backend, Job
 from agent_eval_core.errors import Problem, UsageError
 from agent_eval_core.pipeline.early_stop import EarlyStop
 from agent_eval_core.pipeline.hooks import HookFailed, Hooks
+from agent_eval_core.pipeline.pacing import Pacer
 from agent_eval_core.pipeline.prepare import Prepared
 from agent_eval_core.pipeline.progress import Caller
 from agent_eval_core.pipeline.stage import Stage
@@ -23,6 +24,7 @@ class Execution:
     def __init__(self, prepared: Prepared, run: RunDirectory, hooks: Hooks, caller: Caller) -> None:
         self._prepared, self._run, self._hooks, self._caller = prepared, run, hooks, caller
         self._budget = prepared.models.budget
+        self._pacer = Pacer(self._budget, caller.interrupt)
         self._rows: dict[str, Row] = {}
         self._held_back: list[Row] | None = [] if prepared.plan.suite.config.hooks.before_scoring else None
         """The rows that wait for `before_scoring`."""
@@ -81,6 +83,9 @@ class Execution:
         return {row.workspace_path for row in list(self._rows.values()) if row.workspace_path}
 
     def _begin(self, trials: Sequence[Trial]) -> bool:
+        self._pacer.admit(trials)
+        if self._caller.interrupt.is_set():
+            return False
         reason = self._early_stop.reason() if self._early_stop else None
         if reason := reason or self._budget.refusal or self._stopped.get(trials[0].condition.name):
             self._never_start(trials, reason)
@@ -92,11 +97,13 @@ class Execution:
     def _never_start(self, trials: Sequence[Trial], reason: str) -> None:
         result = TrialResult(outcome=Outcome.UNMEASURED, error=f"never started: {reason}")
         for trial in trials:
+            self._pacer.release(trial, result)
             self._save(Row.of(trial.planned, result))
 
     def _end(self, trial: Trial, result: TrialResult) -> None:
         if result.stops_run:
             self._stopped[trial.condition.name] = result.error or "an earlier trial failed"
+        self._pacer.release(trial, result)
         is_uncounted = (
             result.cost_usd is None and result.outcome is Outcome.COMPLETED and self._run.manifest.judging.view.metrics
         )

@@ -15,6 +15,18 @@ def test_max_cost_starts_no_more_trials_and_counts_across_a_resume(project):
     assert (project.run("--resume", "--max-cost", 1.5).exit_code, project.calls) == (3, list("abcd"))
 
 
+def test_parallel_trials_overshoot_max_cost_no_more_than_serial_ones(project):
+    project.cases(*"abcdefgh")
+    project.agent(f"sleep 0.2; {COSTS}")
+    assert (project.run("--max-cost", 1, "--parallelism", 8).exit_code, len(project.calls)) == (3, 3)
+
+
+def test_trials_that_fit_into_max_cost_together_run_together(project):
+    root = project.root
+    project.agent(f"touch {root}/$1; until [ -e {root}/a -a -e {root}/b ]; do sleep 0.02; done; {ECHO_AGENT}")
+    assert project.run("--max-cost", 1, "--max-budget", 0.5, "--parallelism", 2, "--timeout", 10).exit_code == 0
+
+
 def test_what_an_unmeasured_trial_spent_still_counts_after_a_resume(project):
     project.agent(f"{COSTS}; exit 1")
     assert project.run("--max-cost", 0.3).row["error"] == "stopped: the run reached its cost limit of $0.3"
