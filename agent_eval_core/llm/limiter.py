@@ -88,4 +88,5 @@ class LimitedClient(httpx2.AsyncClient):
 
 
 def unreachable(request: httpx2.Request, cause: object) -> str:
-    return f"{request.url.scheme}://{request.url.netloc.decode()} cannot be reached: {str(cause) or repr(cause)}"
+    said = "no answer in time" if isinstance(cause, httpx2.TimeoutException) else str(cause) or repr(cause)
+    return f"{request.url.scheme}://{request.url.netloc.decode()} cannot be reached: {said}"

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 _FEWEST_FAILURES = 3
 _SECONDS_TO_BE_SURE = 3
+_SECONDS_TO_BE_SURE_OF_ONE = 300
+"""A lone call to a stalled service would otherwise wait out its timeout once for each retry."""
 _SECONDS_BEFORE_TRYING_AGAIN = 15
 
 
@@ -23,7 +25,8 @@ class Outage:
 
     @property
     def reason(self) -> str | None:
-        is_sure = self._failures >= _FEWEST_FAILURES and self._last_failure - self._since >= _SECONDS_TO_BE_SURE
+        needed = _SECONDS_TO_BE_SURE if self._failures >= _FEWEST_FAILURES else _SECONDS_TO_BE_SURE_OF_ONE
+        is_sure = self._last_failure - self._since >= needed
         return self._reason if is_sure and self._is_recent else None
 
     @property

@@ -23,6 +23,16 @@ def test_the_limit_falls_to_what_the_service_accepts_and_creeps_back():
     assert asyncio.run(limits()) == (8, 9)
 
 
+@pytest.mark.parametrize(("answered_at", "reason"), [(50, "stalled"), (690, None)])
+def test_one_long_wait_is_an_outage_unless_other_calls_were_answered(answered_at, reason):
+    now = answered_at
+    outage = Outage(lambda: now)
+    outage.answered()
+    now = 700
+    outage.failed("stalled", sent_at=100)
+    assert outage.reason == reason
+
+
 def test_an_outage_takes_several_failures_over_some_seconds_and_ends():
     now = 100
     outage = Outage(lambda: now)

@@ -135,6 +135,11 @@ def test_a_passing_fault_is_retried(model):
     assert (ask(CLAUDE), len(model.requests)) == ([4], 2)
 
 
+def test_a_stalled_call_is_tried_again(model):
+    model.script = [Reply(verdict(score=1), delay=60), verdict(score=4)]
+    assert ask(CLAUDE, timeout=1) == [4]
+
+
 def test_a_dead_service_fails_every_queued_call_with_its_address(model, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
