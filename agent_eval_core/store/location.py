@@ -37,10 +37,20 @@ def folder_label(text: str, longest: int = 120) -> str:
     return label
 
 
+def eval_folder(eval_name: str) -> Path:
+    """A plugin's skill has a colon in its name, which CI artifact stores, Windows and `docker -v` refuse in a path.
+
+    agent-eval-harness keeps the colon. Its folder stays in use, so that the runs in it can be baselines.
+    """
+    name = eval_name.replace("/", "-").lstrip(".")
+    as_named = runs_base() / name
+    return as_named if as_named.is_dir() else runs_base() / name.replace(":", "--")
+
+
 def runs_folder(eval_name: str, config_folder: Path, output_dir: str | None, *, has_profiles: bool) -> Path:
     """Where one eval's runs are."""
     if os.environ.get(_BASE_VARIABLE) or not (output_dir or has_profiles):
-        return runs_base() / eval_name
+        return eval_folder(eval_name)
     return (config_folder / os.path.expanduser(output_dir) if output_dir else Path(_CONTEXT_EVAL_RUNS)).resolve()
 
 
@@ -91,7 +101,7 @@ def _project_folders() -> set[Path]:
 
 def find_run(run: str, folder: Path | None = None) -> Path:
     """`run` is a run directory, a run id, or `<eval-name>/<run-id>`."""
-    for path in (Path(run), runs_base() / run):
+    for path in (Path(run), runs_base() / run, runs_base() / run.replace(":", "--")):
         if is_run(path):
             return path.resolve()
     known = stored_runs(folder)

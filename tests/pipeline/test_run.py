@@ -106,6 +106,18 @@ def test_two_projects_with_one_run_id_do_not_meet(project, tmp_path):
     assert [each.wait(process).values("alone") for each, process in started] == [{"a": True, "b": True}] * 2
 
 
+def test_a_plugin_skills_folder_has_no_colon_unless_it_is_there_already(project):
+    run = project.run("--run-id", "x", execution={"skill": "kit:greet"})
+    assert (run.folder, project.call("show", "kit:greet/x").exit_code) == (project.root / "eval/runs/kit--greet/x", 0)
+    theirs = run.folder.parent.rename(project.root / "eval/runs/kit:greet")
+    assert project.run("--baseline", "x").folder.parent == theirs
+
+
+def test_of_two_runs_that_start_together_with_one_id_only_one_gets_it(project):
+    rivals = [project.start("run", "--run-id", "x") for _ in range(2)]
+    assert (sorted(project.wait(each).exit_code for each in rivals), project.calls) == ([0, 2], ["a", "b"])
+
+
 def test_a_second_process_is_kept_out_of_a_live_run(project):
     project.agent(f"until [ -e {project.root}/go ]; do sleep 0.02; done; {ECHO_AGENT}")
     first = project.start("run", "--run-id", "x")
