@@ -5,7 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from agent_eval_core.ablation import WITH_SKILL, WITHOUT_SKILL
@@ -34,6 +34,8 @@ class Arm:
     """The matrix's levels."""
     skill: str | None
     """With `--ablate`, which side it is."""
+    control_variant: str | None = None
+    """The variant that the others are compared with."""
 
     @property
     def name(self) -> str | None:
@@ -47,8 +49,19 @@ class Arm:
         return "__".join(filter(None, (*first, *itertools.starmap(_label, self.cell.items()), self.skill))) or None
 
     @property
-    def is_control(self) -> bool:
+    def lacks_skill(self) -> bool:
         return self.skill == WITHOUT_SKILL
+
+    @property
+    def is_control(self) -> bool:
+        return self.lacks_skill or (self.control_variant is not None and self.variant == self.control_variant)
+
+    @property
+    def control(self) -> "Arm | None":
+        """What its lift is measured against. `--ablate` comes before a control variant."""
+        if self.skill == WITH_SKILL:
+            return replace(self, skill=WITHOUT_SKILL)
+        return replace(self, variant=self.control_variant) if self.control_variant and not self.is_control else None
 
     @property
     def levels(self) -> dict[str, str]:
@@ -80,8 +93,18 @@ def arms_of(suite: Suite, options: RunOptions, problems: Problems) -> list[Arm]:
         problems.error("matrix.factors", f"they make more than the limit of {MAX_CONDITIONS:,} conditions")
         return []
     problems.extend(_check_factors(suite, factors))
+    controls = [name for name, variant in config.variants.items() if variant.control]
+    if len(controls) > 1:
+        problems.error(f"variants.{controls[1]}.control", f"only one variant can be the control, and {controls[0]} is")
+    control = next((name for name in controls if name in variants), None)
     return [
-        Arm(profile=profile, variant=variant, skill=side, cell=dict(zip(factors, cell, strict=True)))
+        Arm(
+            profile=profile,
+            variant=variant,
+            skill=side,
+            cell=dict(zip(factors, cell, strict=True)),
+            control_variant=control,
+        )
         for profile, variant, *cell, side in itertools.product(*axes)
     ]
 

@@ -98,13 +98,13 @@ def build_conditions(suite: Suite, options: RunOptions, problems: Problems) -> l
 def _build_condition(suite: Suite, options: RunOptions, arm: Arm, problems: Problems) -> Condition:
     config, written = suite.config, _written_steps(suite, options)
     skills = _skills_under_test(suite, options, written)
-    if arm.is_control:
+    if arm.lacks_skill:
         written = [(key, _uncalling(step, key)) for key, step in written]
     steps = tuple(_build_step(suite, options, arm, step, key, problems) for key, step in written)
     files, overlays = ProjectFiles({}, {}), overlays_for(suite, arm.variant, options.edits, problems)
     if not is_in_repository(suite, options):
         files = project_files_for(suite, [step.agent for step in steps], skills, options.edits, problems)
-    if arm.is_control:
+    if arm.lacks_skill:
         steps = tuple(replace(step, withheld=skills) for step in steps)
         files, overlays = ablation.without(skills, files), ablation.without(skills, overlays)
     elif arm.skill or suite.is_trigger_set:
@@ -175,6 +175,9 @@ def _build_step(
         with problems.collect(f"{runner_key}.plugin_dirs"):
             plugin_dirs.append(suite.file.find(path))
     model = options.model or config.models.skill
+    if (routing := config.models.providers.openrouter.routing) and (model or "").startswith("openrouter:/"):
+        unsent = f"{', '.join(routing)} will not be applied to the agent's requests, which may go to any provider"
+        problems.warn("models.providers.openrouter.routing", f"{unsent}; set that in an OpenRouter preset")
     agent = create_agent(
         AgentSetup(
             runner=runner.model_copy(update=effective),

@@ -32,6 +32,8 @@ class Variant(Block):
     """Shown in reports."""
     overlays: list[Overlay] = []
     """Put into the workspace in this order."""
+    control: bool = False
+    """It is only there to be compared with, so no threshold applies to it."""
 
 
 class Validation(Block):

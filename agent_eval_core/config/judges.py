@@ -113,7 +113,7 @@ class Threshold(Block):
     max_drop: NonNegativeFloat | None = None
     """The most that the mean may fall below the baseline's."""
     min_lift: float | None = None
-    """The least that the mean must gain over the control of `--ablate`."""
+    """The least that the mean must gain over the control: that of `--ablate`, or a control variant."""
 
 
 class Reward(Block):

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from agent_eval_core.ablation import WITHOUT_SKILL
 from agent_eval_core.agents.events import shortened
 from agent_eval_core.analysis.aggregates import SKILL_TRIGGERED
 from agent_eval_core.errors import Problems
@@ -84,7 +85,8 @@ class Scorer:
 
     def _judge(self, run: Path, row: Row, names: list[str], redactor: Redactor, done: Done) -> None:
         with taking_turns():
-            moot = [name for name in names if row.is_control and self._members[name].info.builtin == SKILL_TRIGGERED]
+            lacks_skill = row.is_control and (row.condition or "").endswith(WITHOUT_SKILL)
+            moot = [name for name in names if lacks_skill and self._members[name].info.builtin == SKILL_TRIGGERED]
             verdicts = dict.fromkeys(moot, Verdict.skipped("a control has no skill to trigger"))
             names = [name for name in names if name not in moot]
             in_python = [name for name in names if self._members[name].python and not self._interrupt.is_set()]

@@ -8,7 +8,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from agent_eval_core.ablation import WITH_SKILL
 from agent_eval_core.clock import now
 from agent_eval_core.conditions import Condition
 from agent_eval_core.config.load import ConfigFile, config_from
@@ -24,8 +23,7 @@ from agent_eval_core.store.manifest import ConditionInfo, Manifest, Metadata, Pi
 
 def manifest_of(plan: Plan, run_id: str, redactor: Redactor) -> Manifest:
     suite, matrix = plan.suite, plan.suite.config.matrix
-    controls = {replace(each.arm, skill=WITH_SKILL).name: each.name for each in plan.conditions if each.arm.is_control}
-    conditions = [_condition_info(each, controls.get(each.name), suite.config) for each in plan.conditions]
+    conditions = [_condition_info(each, suite.config) for each in plan.conditions]
     pins = suite.source.pins if suite.source else None
     return Manifest(
         run_id=run_id,
@@ -88,13 +86,13 @@ def metadata_of(plan: Plan, manifest: Manifest, agent_version: str, redactor: Re
     )
 
 
-def _condition_info(condition: Condition, control: str | None, config: EvalConfig) -> ConditionInfo:
+def _condition_info(condition: Condition, config: EvalConfig) -> ConditionInfo:
     setup, arm = condition.setup, condition.arm
     return ConditionInfo(
         name=condition.name,
         levels=arm.levels,
         is_control=arm.is_control,
-        control=control,
+        control=arm.control.name if arm.control else None,
         description=config.variants[arm.variant].description if arm.variant else "",
         variant_hash=condition.hash,
         overlay_hash=condition.overlays.content_hash,

@@ -118,3 +118,6 @@ def test_an_agent_that_only_says_done_fails(empty, capsys, files, trials):
     run = empty.run("--no-llm-judges")
     judge = "did_something" if "SKILL.md" in files else "hard_checks"
     assert (run.exit_code, list(run.values(judge).values())) == (1, [False] * trials), run
+    assert {row["condition"] for row in run.rows.values() if row["is_control"]} == (
+        {"without-context"} if "AGENTS.md" in files else set()
+    )

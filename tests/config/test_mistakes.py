@@ -99,6 +99,10 @@ def test_one_mistake_is_one_error(project, load, blocks, said):
         ({"timeout": 5}, "timeout: unknown key; it has no effect here, but is known under execution"),
         ({"min_mean": 1}, "is known under thresholds.<judge>"),
         ({"outputs": [{"path": "output", "types": {"*.d2": "graph"}}]}, "outputs[0].types: has no effect"),
+        (
+            {"models": {"skill": "openrouter:/a/b", "providers": {"openrouter": {"routing": {"zdr": True}}}}},
+            "zdr will not be applied to the agent's requests",
+        ),
         ({"skill": "old", "execution": {"skill": "new"}}, "skill: has no effect: execution.skill is used"),
         ({"judges": [CHECK | {"samples": 3}]}, "judges[right].samples: has no effect"),
         ({"judges": [CHECK | {"prompt": "Rate it."}]}, "judges[right].prompt: has no effect: the judge's check"),

@@ -22,6 +22,19 @@ def skilled(project):
     return project
 
 
+def test_a_control_variant_keeps_the_skill_and_decides_nothing(skilled):
+    skilled.write({"hint.md": ""})
+    skilled.agent(
+        '[ -e HINT.md -a -e skills/greeting ] && printf %s "$1" > output/answer.txt; ls skills; touch output/z'
+    )
+    variants = {"bare": {"control": True}, "hinted": {"overlays": [{"source": "hint.md", "target": "HINT.md"}]}}
+    run = skilled.run(variants=variants, thresholds={"right": {"min_pass_rate": 1, "min_lift": 0.5}})
+    assert (run.exit_code, printed(run, "a__bare"), run.values("right")["a__bare"]) == (0, "greeting\n", False), run
+    assert [each["status"] for each in run.summary["gate"]["checks"] if each["rule"] == "min_lift"] == ["held"]
+    assert [skilled.run("--variant", name).exit_code for name in variants] == [3, 0]
+    assert "only one variant can be" in skilled.run(variants={"other": {"control": True}}).stderr
+
+
 def test_the_control_lacks_the_skill_and_its_command_and_no_threshold_applies_to_it(skilled):
     run = skilled.run("--ablate", thresholds={"right": {"min_pass_rate": 1, "min_lift": 0.5}})
     assert (run.exit_code, list(run.values("right").values())) == (0, [True, False] * 2), run
