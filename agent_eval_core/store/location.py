@@ -42,7 +42,7 @@ def eval_folder(eval_name: str) -> Path:
 
     agent-eval-harness keeps the colon. Its folder stays in use, so that the runs in it can be baselines.
     """
-    name = eval_name.replace("/", "-").lstrip(".")
+    name = eval_name.replace("/", "-").lstrip(".") or _UNNAMED
     as_named = runs_base() / name
     return as_named if as_named.is_dir() else runs_base() / name.replace(":", "--")
 
@@ -68,8 +68,7 @@ def unused_path(folder: Path, stem: str, unless: Callable[[Path], bool] = lambda
 
 def fetched_path(eval_name: str, run_id: str, unless: Callable[[Path], bool] = lambda _: False) -> Path:
     """Where a run from a server goes. Whatever names it brings, that is a folder of one eval's runs."""
-    folder = runs_base() / (eval_name.replace("/", "-").lstrip(".") or _UNNAMED)
-    return unused_path(folder, slug(run_id).lstrip(".") or _UNNAMED, unless)
+    return unused_path(eval_folder(eval_name), slug(run_id).lstrip(".") or _UNNAMED, unless)
 
 
 def is_run(path: Path) -> bool:
