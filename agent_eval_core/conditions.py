@@ -18,6 +18,7 @@ from agent_eval_core.config.suite import Suite
 from agent_eval_core.errors import Problems, UsageError, reading_files
 from agent_eval_core.hashing import hash_file, hash_value
 from agent_eval_core.judges.panel import watches_a_skill
+from agent_eval_core.llm.endpoints import PROVIDER_KEYS
 from agent_eval_core.options import RunOptions
 from agent_eval_core.plan_checks import is_in_repository
 from agent_eval_core.workspaces.project_files import ProjectFiles
@@ -101,6 +102,8 @@ def _build_condition(suite: Suite, options: RunOptions, arm: Arm, problems: Prob
     if arm.lacks_skill:
         written = [(key, _uncalling(step, key)) for key, step in written]
     steps = tuple(_build_step(suite, options, arm, step, key, problems) for key, step in written)
+    for step in steps:
+        _check_routing(step.agent, problems)
     files, overlays = ProjectFiles({}, {}), overlays_for(suite, arm.variant, options.edits, problems)
     if not is_in_repository(suite, options):
         files = project_files_for(suite, [step.agent for step in steps], skills, options.edits, problems)
@@ -119,6 +122,19 @@ def _build_condition(suite: Suite, options: RunOptions, arm: Arm, problems: Prob
         skills=skills,
         hash=hash_value([arm.overrides, shared, config.execution.mode, config.output_paths, *content]),
     )
+
+
+def _routing_of(setup: AgentSetup) -> Mapping[str, Any]:
+    return setup.routing if (setup.model or "").startswith("openrouter:/") else {}
+
+
+def _check_routing(agent: Agent, problems: Problems) -> None:
+    sent = PROVIDER_KEYS if agent.name == "claude-code" and not agent.setup.profile else ()
+    if unsent := ", ".join(name for name in _routing_of(agent.setup) if name not in sent):
+        advice = "set that in an OpenRouter preset"
+        problems.warn(
+            "models.providers.openrouter.routing", f"{unsent} will not be applied to the agent's requests; {advice}"
+        )
 
 
 def _written_steps(suite: Suite, options: RunOptions) -> _Written:
@@ -175,9 +191,6 @@ def _build_step(
         with problems.collect(f"{runner_key}.plugin_dirs"):
             plugin_dirs.append(suite.file.find(path))
     model = options.model or config.models.skill
-    if (routing := config.models.providers.openrouter.routing) and (model or "").startswith("openrouter:/"):
-        unsent = f"{', '.join(routing)} will not be applied to the agent's requests, which may go to any provider"
-        problems.warn("models.providers.openrouter.routing", f"{unsent}; set that in an OpenRouter preset")
     agent = create_agent(
         AgentSetup(
             runner=runner.model_copy(update=effective),
@@ -188,6 +201,7 @@ def _build_step(
             skill=step.skill,
             model=model,
             subagent_model=options.subagent_model or config.models.subagent or model,
+            routing=config.models.providers.openrouter.routing,
             timeout=_first_given(step.timeout, options.timeout, default=timeout),
             max_budget_usd=_first_given(
                 step.max_budget_usd, options.max_budget, default=config.execution.max_budget_usd
@@ -232,6 +246,7 @@ def _describe(step: Step) -> list[object]:
         step.agent.definition(),
         setup.skill,
         setup.model,
+        *sorted(_routing_of(setup).items()),
         setup.subagent_model,
         limits,
         sources,

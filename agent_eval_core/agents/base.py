@@ -39,6 +39,8 @@ class AgentSetup:
     """`name` or `plugin:name`; None in prompt mode."""
     model: str | None = None
     subagent_model: str | None = None
+    routing: Mapping[str, Any] = field(default_factory=dict)
+    """`models.providers.openrouter.routing`"""
     timeout: float
     max_budget_usd: float
     project_root: Path

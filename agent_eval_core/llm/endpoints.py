@@ -7,6 +7,11 @@ from agent_eval_core.errors import UsageError
 from agent_eval_core.llm.ids import ModelId
 
 OPENROUTER_URL = "https://openrouter.ai/api"
+PROVIDER_KEYS = (
+    *("order", "only", "ignore", "allow_fallbacks", "require_parameters", "quantizations", "sort", "max_price"),
+    *("data_collection", "zdr", "enforce_distillable_text", "preferred_min_throughput", "preferred_max_latency"),
+)
+"""Those of `provider` in a request to OpenRouter."""
 
 
 class Endpoint(NamedTuple):

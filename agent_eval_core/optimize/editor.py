@@ -130,6 +130,7 @@ def _agent_for(tested: AgentSetup, model: str | None, command: str | None) -> Ag
     setup = AgentSetup(
         runner=Runner(type="cli", command=command),
         model=model or (tested.model if is_alike else None) or "sonnet",
+        routing=tested.routing,
         timeout=_SECONDS,
         max_budget_usd=_BUDGET_USD,
         project_root=tested.project_root,

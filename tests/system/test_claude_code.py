@@ -227,8 +227,10 @@ def test_an_openrouter_model_gets_its_own_price_and_none_of_the_users_login(clau
     claude.write({**files, ".claude.json": {"primaryApiKey": claude.key}}, claude.home)
     claude.env |= {"OPENROUTER_API_KEY": "router-key-0123", "OPENROUTER_BASE_URL": claude.model.openai_url}
     claude.env["ANTHROPIC_CUSTOM_HEADERS"] = f"x-gateway: {claude.key}"
-    run = claude.run(models={"skill": f"openrouter:/{name}"})
-    assert run.exit_code == 0, run.output
+    providers = {"openrouter": {"routing": {"zdr": True, "policy": "cheap"}}}
+    run = claude.run(models={"skill": f"openrouter:/{name}", "providers": providers})
+    assert (run.exit_code, "routing: policy will not be applied" in run.output) == (0, True), run.output
+    assert {str(request.body.get("provider")) for request in claude.model.requests} == {"{'zdr': True}"}
     assert claude.key not in str([request.headers for request in claude.model.requests])
     assert run.row["cost_usd"] == (price(ModelId("openrouter", name), claude.tokens) if is_priced else None)
     assert bool(run.row["cost_usd"]) == is_priced

@@ -211,4 +211,4 @@ class ClaudeCode(StreamingAgent):
         if subagent_model := bare_name(self.setup.subagent_model):
             given["CLAUDE_CODE_SUBAGENT_MODEL"] = subagent_model
         env = self._login.environment(given)
-        return routed(env, model) | given if (model := self.openrouter_model) else env
+        return routed(env, model, self.setup.routing) | given if (model := self.openrouter_model) else env

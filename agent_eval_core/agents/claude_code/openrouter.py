@@ -1,9 +1,11 @@
 """Points Claude Code at OpenRouter, which speaks Anthropic's API."""
 
+import json
 import os
 from collections.abc import Mapping
+from typing import Any
 
-from agent_eval_core.llm.endpoints import endpoint_of
+from agent_eval_core.llm.endpoints import PROVIDER_KEYS, endpoint_of
 from agent_eval_core.llm.ids import ModelId
 from agent_eval_core.llm.prices import price
 from agent_eval_core.records import Usage
@@ -12,8 +14,9 @@ _OTHER_LOGINS = ("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_TOKEN")
 _ALIASES = ("OPUS", "SONNET", "HAIKU")
 
 
-def routed(inherited: Mapping[str, str], model: ModelId) -> dict[str, str]:
+def routed(inherited: Mapping[str, str], model: ModelId, routing: Mapping[str, Any]) -> dict[str, str]:
     """The user's own way to a model is taken out, so that none of its credentials go to another service."""
+    provider = {name: value for name, value in routing.items() if name in PROVIDER_KEYS and value is not None}
     return {
         **{name: value for name, value in inherited.items() if not name.startswith(_OTHER_LOGINS)},
         # Side tasks, and subagents that name a model, ask for these.
@@ -21,6 +24,7 @@ def routed(inherited: Mapping[str, str], model: ModelId) -> dict[str, str]:
         "ANTHROPIC_BASE_URL": (endpoint_of(model).url or "").rstrip("/").removesuffix("/v1"),
         "ANTHROPIC_AUTH_TOKEN": os.environ["OPENROUTER_API_KEY"],
         "ANTHROPIC_API_KEY": "",
+        **({"CLAUDE_CODE_EXTRA_BODY": json.dumps({"provider": provider}, default=str)} if provider else {}),
     }
 
 

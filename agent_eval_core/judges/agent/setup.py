@@ -49,6 +49,7 @@ def judging_agent(
         runner=block.runner,
         key=f"{key}.agent.runner" if is_agent else "runner",
         model=model and (model if model.startswith("openrouter:/") else model.rpartition(":/")[2]),
+        routing=file.config.models.providers.openrouter.routing,
         timeout=block.timeout or judge.timeout or _usual_timeout(file),
         max_budget_usd=block.max_budget_usd,
         project_root=file.project_root,

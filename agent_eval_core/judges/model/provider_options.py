@@ -6,14 +6,11 @@ from typing import Any, NamedTuple
 from agent_eval_core.config.judges import Judge
 from agent_eval_core.config.schema import EvalConfig
 from agent_eval_core.errors import Problems, near_miss
+from agent_eval_core.llm.endpoints import PROVIDER_KEYS
 from agent_eval_core.llm.ids import ModelId
 from agent_eval_core.llm.question import Json, Question
 
-_ROUTING_KEYS = (
-    *("order", "only", "ignore", "allow_fallbacks", "require_parameters", "quantizations", "sort", "max_price"),
-    *("data_collection", "zdr", "enforce_distillable_text", "preferred_min_throughput", "preferred_max_latency"),
-    "fallbacks",
-)
+_ROUTING_KEYS = (*PROVIDER_KEYS, "fallbacks")
 
 
 class ProviderOptions(NamedTuple):
