@@ -6,7 +6,7 @@ from agent_eval_core.store.location import fetched_path
 @pytest.mark.parametrize(
     ("eval_name", "run_id", "expected"),
     [
-        ("docs:notes", "main", "docs:notes/main"),
+        ("docs:notes", "main", "docs--notes/main"),
         ("../notes", "../main", "-notes/-main"),
         ("/notes", ".hidden", "-notes/hidden"),
         ("..", "..", "fetched/fetched"),
