@@ -55,6 +55,12 @@ def model():
         yield server
 
 
+@pytest.fixture(autouse=True)
+def _without_earlier_requests(model):
+    model.requests.clear()
+    model.paths.clear()
+
+
 @pytest.fixture(scope="session")
 def node(model):
     """The cluster, and its network."""

@@ -139,7 +139,6 @@ def claude_suite(project, model):
         return [*steps, *asks, Reply("Done.")][len(request.tool_results)]
 
     model.script = script
-    model.requests.clear()
 
 
 def test_claude_code_gives_the_same_here_in_podman_and_in_a_pod(project, model, node):
