@@ -60,10 +60,11 @@ def test_a_repositorys_suite_gives_claude_its_agents_md_in_one_variant(claude):
     claude.model.script = lambda request: work(request) if "HOUSE-RULES" in request.text else "Done."
     done = shell(claude, "agent-eval init >/dev/null; agent-eval run --json 2>/dev/null", repository)
     conditions = json.loads(done.stdout)["conditions"]
-    assert {name: each["gate"]["verdict"] for name, each in conditions.items()} == {
-        "with-context": "pass",
-        "without-context": "fail",
+    assert {name: (each["gate"]["verdict"], each["pass_rate"]) for name, each in conditions.items()} == {
+        "with-context": ("pass", 1),
+        "without-context": ("control", 0),
     }
+    assert done.returncode == 0
 
 
 def test_doctor_tells_a_login_from_none_and_asks_no_model(agent):
