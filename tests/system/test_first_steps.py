@@ -60,7 +60,9 @@ def test_a_repositorys_suite_gives_claude_its_agents_md_in_one_variant(claude):
     claude.model.script = lambda request: work(request) if "HOUSE-RULES" in request.text else "Done."
     done = shell(claude, "agent-eval init >/dev/null; agent-eval run --json 2>/dev/null", repository)
     conditions = json.loads(done.stdout)["conditions"]
-    assert {name: (each["gate"]["verdict"], each["pass_rate"]) for name, each in conditions.items()} == {
+    assert {
+        name: (each["gate"]["verdict"], each["judges"]["hard_checks"]["pass_rate"]) for name, each in conditions.items()
+    } == {
         "with-context": ("pass", 1),
         "without-context": ("control", 0),
     }
