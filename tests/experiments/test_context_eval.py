@@ -16,15 +16,15 @@ NASTY = 'it\'s "quoted" `touch ran` $(touch ran) ${HOME} {prompt} {{x}} \\ é\ns
 
 def test_agents_variants_and_trials_make_the_ids_and_both_tools_files(study):
     profiles = {name: {"kind": "custom", "command": f"echo {name} >> app.py"} for name in ("one", "other agent")}
-    study.tasks({"id": "issue #1", "title": "First"})
+    study.tasks({"id": "fix #a", "title": "First"})
     run = study.run("--trials", 2, "--jobs", 2, agent=None, agents=profiles, variants={"with docs": None})
     assert run.exit_code == 0, run
     assert list(run.rows)[:4] == [
-        f"issue-1__{v}__{a}__trial-1" for a in ("one", "other-agent") for v in ("v", "with-docs")
+        f"fix-a__{v}__{a}__trial-1" for a in ("one", "other-agent") for v in ("v", "with-docs")
     ]
-    row = run.rows["issue-1__with-docs__other-agent__trial-2"]
+    row = run.rows["fix-a__with-docs__other-agent__trial-2"]
     assert [row[key] for key in ("task_id", "variant", "agent_name", "repo_ref", "network", "trial_index")] == [
-        "issue #1",
+        "fix #a",
         "with docs",
         "other agent",
         "main",
